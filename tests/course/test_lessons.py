@@ -3,15 +3,14 @@
 import json
 import re
 import socket
-import textwrap
 from importlib import import_module
 
 import pytest
-from tests.course.walking import EXERCISE, NOTEBOOKS, cells, kernel, run_cell
+from tests.course.answering import try_answers
+from tests.course.minutes import LONGEST_SITTING, count_minutes, rounded
+from tests.course.walking import EXERCISE, NOTEBOOKS, cells, kernel, prose_of, run_cell, section
 
-import statelab as sl
 from statelab.course.catalogue import all_lessons
-from statelab.course.marking import mark
 from statelab.course.predicting import EDITED
 from statelab.course.saving import WIDGET_VIEW
 
@@ -85,7 +84,6 @@ def test_it_asks_and_sets_what_the_catalogue_lists(lesson):
     assert re.findall(r'sl\.predict\(\s*"([^"]+)"', source) == [each.id for each in lesson.predictions]
     assert EXERCISE.findall(source) == [each.id for each in lesson.exercises]
     assert EDITED not in json.dumps([cell.outputs for cell in cells(lesson)])
-    assert f"{lesson.minutes} minutes" in cells(lesson, "markdown")[0].source
     assert "sl.explore(" in source
     assert lesson.predictions
     assert len(lesson.exercises) >= (1 if lesson is LESSONS[0] else 3)
@@ -96,49 +94,40 @@ def test_it_asks_and_sets_what_the_catalogue_lists(lesson):
 
 @each_lesson
 def test_its_links_lead_somewhere_and_to_its_neighbours(lesson):
-    links = re.findall(r"]\((?!https://|#)([^)#\s]+)", "\n".join(cell.source for cell in cells(lesson, "markdown")))
+    links = re.findall(r"]\((?!https://|#)([^)#\s]+)", prose_of(lesson))
     assert [link for link in links if not (NOTEBOOKS / link).exists()] == []
     number = int(lesson.notebook[:2])
     assert {f"{each.notebook}.ipynb" for each in LESSONS if abs(int(each.notebook[:2]) - number) == 1} <= set(links)
 
 
-def written_out(answer, solution):
-    if isinstance(answer, str):
-        return textwrap.dedent(answer)
-    for old, new in [answer] if isinstance(answer, tuple) else answer:
-        assert old in solution
-        solution = solution.replace(old, new)
-    return solution
+@each_lesson
+def test_it_opens_with_its_objectives_and_ends_with_the_official_docs(lesson):
+    opening = cells(lesson, "markdown")[0].source
+    assert "**In a real agent:**" in opening
+    assert len(re.findall("^- ", opening.partition("After this lesson you can:")[2], re.MULTILINE)) >= 3
+    assert "**Builds on:**" in opening
+    assert "](https://docs.langchain.com/" in section(prose_of(lesson), "## In the docs")
+    assert "](../docs/glossary.md)" in prose_of(lesson)
 
 
 @each_lesson
-def test_starters_fail_right_answers_pass_and_each_mistake_is_named(lesson, monkeypatch):
+def test_its_stated_time_is_the_counted_time(lesson):
+    counted, opening = count_minutes(lesson), cells(lesson, "markdown")[0].source
+    assert lesson.minutes == rounded(sum(counted.sittings))
+    assert f"**Time:** about {lesson.minutes} minutes" in opening
+    assert max(counted.sittings) <= LONGEST_SITTING
+    assert (f'{rounded(counted.further)} more for "Going further"' in opening) == bool(counted.further)
+
+
+@each_lesson
+def test_starters_are_to_do_right_answers_pass_and_each_mistake_is_named(lesson, monkeypatch):
     monkeypatch.chdir(NOTEBOOKS)
     answers = import_module(f"tests.course.answers.l{lesson.notebook}").ANSWERS
     exercises = {each.id: each for each in lesson.exercises}
     assert answers.keys() == exercises.keys()
     with kernel() as namespace:
         for cell in cells(lesson):
-            if not (found := EXERCISE.search(cell.source)):
+            if found := EXERCISE.search(cell.source):
+                try_answers(exercises[found[1]], cell.source, answers[found[1]], namespace)
+            else:
                 run_cell(cell.source, namespace)
-                continue
-            exercise = exercises[found[1]]
-            solution = textwrap.dedent(exercise.solution)
-            sources = {name: written_out(answer, solution) for name, answer in answers[exercise.id].items()}
-            assert sources["right"] != solution
-            named = {mistake.id: mistake.id for mistake in exercise.mistakes}
-            assert len({mistake.message for mistake in exercise.mistakes}) == len(named) >= 1
-            sources |= {"starter": EXERCISE.sub("", cell.source), "solution": solution}
-            before, outcomes = dict(namespace), {}
-            # The solution comes last and stays, for an exercise that builds on this one.
-            for name, source in sources.items():
-                namespace.clear()
-                namespace.update(before)
-                run_cell(source, namespace)
-                verdict = mark(exercise, namespace[exercise.subject])
-                outcomes[name] = "passes" if verdict.solved else verdict.mistake.id if verdict.mistake else "fails"
-                html = sl.exercise(exercise.id, namespace[exercise.subject])._repr_html_()
-                assert ("Solved." in html) == verdict.solved
-            assert outcomes.pop("constant") != "passes", exercise.id
-            expected = {"starter": exercise.untouched.id, "solution": "passes", "right": "passes", **named}
-            assert outcomes == expected, exercise.id

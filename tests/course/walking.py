@@ -20,6 +20,15 @@ def cells(lesson, kind="code"):
     return [cell for cell in notebook.cells if cell.cell_type == kind]
 
 
+def section(text, heading):
+    """What stands under a heading such as "## In the docs", up to the next of its level."""
+    return text.partition(f"{heading}\n")[2].partition("\n## ")[0]
+
+
+def prose_of(lesson):
+    return "\n\n".join(cell.source for cell in cells(lesson, "markdown"))
+
+
 @contextlib.contextmanager
 def kernel():
     """A namespace that is a real module, as dataclasses and checkpoint serialisers expect."""

@@ -1,11 +1,13 @@
 """What a lesson's questions and exercises are written with. In all text, `backticks` mark code."""
 
+import textwrap
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from statelab.phrasing import show, show_error
 from statelab.recording.records import ABSENT, Rule, Task, Trace
+from statelab.recording.snapshots import freeze, same
 from statelab.recording.tracing import trace
 
 NOTHING_YET = "nothing yet"
@@ -24,10 +26,18 @@ def raises(error: str) -> Words:
 
 @dataclass(frozen=True)
 class Option:
-    """An answer on offer, and what to tell the learner who picks it."""
+    """An answer on offer, and what to tell the learner who picks it.
+
+    A progress file stores the words of the chosen option, so `formerly` lists the words that earlier releases used.
+    """
 
     answer: Any
     why: str
+    formerly: tuple[str, ...] = ()
+
+    @property
+    def words(self) -> str:
+        return words_for(self.answer)
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,7 @@ class Trial:
     target: Trace | None = None  # A right run, drawn beside it.
     subject: str = ""  # What `expected` and `got` are values of.
     error: BaseException | None = None
+    mutated: tuple[Any, Any] | None = None  # An argument that a function mutated: before the call, and after it.
 
     @property
     def trace(self) -> Trace:
@@ -87,19 +98,31 @@ def try_graph(
 def try_function(function: Callable[..., Any], *arguments: Any, expected: Any) -> Trial:
     """Call the function and compare what it returns."""
     given = f"`{getattr(function, '__name__', 'f')}({', '.join(show(each, 60) for each in arguments)})`"
+    copies = [freeze(each) for each in arguments]
     try:
-        return Trial(given, expected, function(*arguments))
-    except Exception as error:
+        got = function(*arguments)
+    except (Exception, SystemExit) as error:
         return Trial(given, expected, ABSENT, error=error)
+    changed = [(before, after) for before, after in zip(copies, arguments, strict=True) if not same(before, after)]
+    return Trial(given, expected, got, mutated=changed[0] if changed else None)
 
 
 @dataclass(frozen=True)
 class Mistake:
-    """A known way to go wrong, recognised from the first trial that failed. If `fits` raises, it does not fit."""
+    """A known way to go wrong, recognised from the first trial that failed. If `fits` raises, it does not fit.
+
+    The mistakes in `general_mistakes.py` are tried before an exercise's own. One that `refines` such a mistake, named
+    by its id, is used in its place.
+    """
 
     id: str
     fits: Callable[[Trial], Any]
-    message: str
+    message: str | Callable[[Trial], str]
+    refines: str | None = None
+
+    def explain(self, trial: Trial) -> str:
+        """What to tell the learner whose work gave this trial."""
+        return self.message if isinstance(self.message, str) else self.message(trial)
 
 
 def node_tasks(trial: Trial) -> list[Task]:
@@ -129,9 +152,9 @@ def not_built(subject: str) -> Mistake:
 
 @dataclass(frozen=True)
 class Exercise:
-    """`check` is handed the learner's object called `subject`, and yields trials on several inputs.
+    """`check` receives the learner's object called `subject`, and yields trials on several inputs.
 
-    `untouched` recognises the starter in the notebook, which is not counted as an attempt.
+    `untouched` recognises the starter's result. While the cell is not edited, that is not counted as an attempt.
     `solution` can be pasted over the starter.
     """
 
@@ -144,6 +167,13 @@ class Exercise:
     hints: tuple[str, str]
     solution: str
     reason: str
+    minutes: int = 3  # For a small fix. A clinic case or a project's stage takes 6, and building from nothing takes 8.
+    allows: tuple[str, ...] = ()  # The ids of general mistakes that are not mistakes in this exercise.
+
+    @property
+    def pasteable(self) -> str:
+        """The solution, without the indentation that it has in the lesson's module."""
+        return textwrap.dedent(self.solution)
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,16 @@ def find_exercise(id: str) -> Exercise:
     return _find(id, "exercise", lambda lesson: lesson.exercises)
 
 
+def current_wording(id: str, stored: str) -> str:
+    """Today's words for the option of a prediction that a progress file stores, perhaps in older words."""
+    try:
+        prediction = find_prediction(id)
+    except ValueError:
+        return stored  # The file is from a newer course.
+    options = (prediction.usual, *prediction.misconceptions)
+    return next((each.words for each in options if stored in each.formerly), stored)
+
+
 def _find(id: Any, noun: str, items_of: Callable[[Lesson], tuple[_Item, ...]]) -> _Item:
     items = {item.id: item for lesson in all_lessons(str(id)[:2]) for item in items_of(lesson)}
     if not isinstance(id, str) or id not in items:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import wcwidth
 
+from statelab.course.catalogue import current_wording
 from statelab.course.folder import MANIFEST
 from statelab.course.progress_file import FILE_NAME, Answer, Progress, ProgressError, Work, parse, read_content
 from statelab.phrasing import clean, cut
@@ -187,7 +188,7 @@ def _count_exercise(id: str, works: Sequence[Work]) -> ExerciseCount:
 
 
 def _count_prediction(id: str, answers: Sequence[Answer]) -> PredictionCount:
-    wrong = [answer.first for answer in answers if not answer.right]
+    wrong = [current_wording(id, answer.first) for answer in answers if not answer.right]
     return PredictionCount(id, len(answers), len(wrong), _ranked(wrong))
 
 

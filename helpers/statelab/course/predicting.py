@@ -70,6 +70,15 @@ class Question(Live):
             choices.values(), key=lambda each: sha256(f"{prediction.id}{each.words}".encode()).digest()
         )
 
+    @property
+    def id(self) -> str:
+        return self._prediction.id
+
+    @property
+    def answer(self) -> str:
+        """The words of the right option."""
+        return self._right.words
+
     def __repr__(self) -> str:
         options = "".join(f"\n  - {choice.words}" for choice in self._choices)
         picture = f"\n{self._picture}" if self._picture else ""
