@@ -249,6 +249,7 @@ def test_edits_wait_for_replay(why, monkeypatch):
     screen = explore(
         chain(Trip, talk=lambda _: {"last": model.invoke("hi").text}), live=False if why == "asked" else None
     )
+    screen.press("Replay")
     screen.set("spent", "7")
     assert (screen.live.run.output["spent"], "Press Replay" in screen.text("sl-notice")) == (0, True)
     screen.press("Replay")

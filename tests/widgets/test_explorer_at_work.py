@@ -86,6 +86,7 @@ def test_a_fork_that_an_earlier_one_undid_is_not_made_again():
 
 def test_a_fork_that_waits_for_replay_survives_an_edit_of_the_input():
     screen = explore(day_out(), live=False)
+    screen.press("Replay")
     fork(screen, 1, "spent", "0")
     screen.set("budget", "9", "sl-inputs")
     screen.press("Replay")
@@ -98,6 +99,7 @@ def test_a_fork_that_waits_for_replay_survives_an_edit_of_the_input():
 
 def test_an_answer_waits_for_a_pending_edit_and_keeps_its_text():
     screen = explore(asking(InMemorySaver()), live=False)
+    screen.press("Replay")
     fork(screen, 1, "spent", "0")
     screen.set("answer", "yes")
     screen.press("Resume")
@@ -111,6 +113,7 @@ def test_an_edit_that_failed_is_not_forgotten_at_the_next_replay():
     builder = StateGraph(Trip).add_node("pay", lambda _: {}).add_edge(START, "pay")
     builder.add_conditional_edges("pay", lambda state: interrupt("Sure?") if state["spent"] else [])
     screen = explore(builder.compile(), live=False)
+    screen.press("Replay")
     fork(screen, 1, "spent", "5")
     for _ in range(2):
         screen.press("Replay")

@@ -7,6 +7,7 @@ from typing import Any
 from langgraph.types import Command
 
 from statelab.phrasing import show_error
+from statelab.recording.blueprints import require_graph, swap_rules
 from statelab.recording.records import Trace
 from statelab.recording.tracing import trace, with_memory
 from statelab.widgets.source import Writer
@@ -49,6 +50,7 @@ class Experiment:
     fork: Trace | None = None
     move: Fork | Answer | None = None
     before: "Experiment | None" = field(default=None, repr=False)
+    has_run: bool = True
 
     @property
     def shown(self) -> Trace:
@@ -59,6 +61,13 @@ class Experiment:
     def history(self) -> list["Experiment"]:
         """The experiments from the first to this one."""
         return [*(self.before.history if self.before else []), self]
+
+
+def prepare(plan: Plan) -> Experiment:
+    """Hold the plan without running it. The trace has the graph's fields, and no steps."""
+    blueprint, _ = swap_rules(require_graph(plan.graph), plan.reducers)
+    empty = Trace(steps=(), output=None, error=None, blueprint=blueprint, checkpointer=None)
+    return Experiment(plan, empty, has_run=False)
 
 
 def start(plan: Plan) -> Experiment:

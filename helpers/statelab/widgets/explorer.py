@@ -9,13 +9,14 @@ import ipywidgets as w
 
 from statelab.diagnosis.diagnosing import diagnose
 from statelab.drawing import markup
+from statelab.drawing.graphs import draw_blueprint
 from statelab.drawing.pictures import Picture
 from statelab.drawing.timelines import timeline
 from statelab.recording.blueprints import Reducers, require_fields
 from statelab.recording.records import Trace
 from statelab.recording.snapshots import freeze
 from statelab.recording.updates import entries
-from statelab.widgets.experiments import Plan, as_code, start
+from statelab.widgets.experiments import Experiment, Plan, as_code, prepare, start
 from statelab.widgets.forms import Controls
 from statelab.widgets.pacing import measured
 from statelab.widgets.showing import Live, button, reveal
@@ -43,7 +44,8 @@ def explore(
 
     The first arguments are those of `trace`. `fields` narrows the editors to these fields. `swap` narrows the choice of
     reducer to these fields or, as `{"best": [highest, lowest]}`, says which functions to offer too. With `live=False`
-    an edit waits for the Replay button, as it does by itself for a slow graph or a real model; `live=True` never waits.
+    nothing runs until you press Replay or read `.run`. By default the graph runs once, and then again at each edit,
+    unless it is slow or calls a real model: then edits wait for Replay. With `live=True` they never wait.
     `findings=False` keeps what `diagnose` finds behind a button. `rows` narrows the timeline to these fields, and `ids`
     shows message ids. `folded=True` keeps the whole explorer behind a button, so that it does not give away the answer
     to a question above it.
@@ -72,7 +74,7 @@ class Explorer(Live):
         self._drawing = drawing  # Options for `timeline`.
         self._namespace = namespace
         with measured() as meter:
-            self._first = self._current = start(plan)
+            self._first = self._current = prepare(plan) if live is False else start(plan)
         require_fields(drawing.get("fields", ()), self._first.run.fields)
         self._controls = _controls(self._first.run, plan, fields, swap)
         # None replays on each edit. Otherwise it is the reason for waiting, if there is one to give.
@@ -80,7 +82,9 @@ class Explorer(Live):
 
     @property
     def run(self) -> Trace:
-        """The run on screen: the fork, if there is one."""
+        """The run on screen: the fork, if there is one. If the graph has not run yet, reading this runs it."""
+        if not self._current.has_run:
+            self._move_to(start(self._current.plan))
         return self._current.shown
 
     @property
@@ -88,7 +92,15 @@ class Explorer(Live):
         """Python that repeats what is on screen."""
         return as_code(self._current, self._namespace, self._drawing)
 
+    def _move_to(self, experiment: Experiment) -> None:
+        """Make this the current experiment. The first one that has run is also the one that Reset returns to."""
+        self._current = experiment
+        if not self._first.has_run:
+            self._first = experiment
+
     def __repr__(self) -> str:
+        if not self._first.has_run:
+            return "This graph has not run yet. Press Replay, or read `.run`, to run it."
         picture, findings = self._still
         return f"{picture}\n\n{findings!r}" if findings else repr(picture)
 
@@ -108,9 +120,14 @@ class Explorer(Live):
         return w.VBox([opener, box])
 
     def _html(self) -> str:
-        picture, findings = self._still
-        hint = markup.paragraph("Run this cell to edit, replay and fork this run.", markup.MUTED)
-        html = picture._repr_html_() + (findings._repr_html_() if findings else "") + hint
+        if self._first.has_run:
+            picture, findings = self._still
+            html = picture._repr_html_() + (findings._repr_html_() if findings else "")
+            hint = "Run this cell to edit, replay and fork this run."
+        else:
+            html = draw_blueprint(self._first.run.blueprint)._repr_html_()
+            hint = "This graph has not run yet. Run this cell, then press Replay."
+        html += markup.paragraph(hint, markup.MUTED)
         return markup.folded("Show this run", html) if self._folded else html
 
     @cached_property

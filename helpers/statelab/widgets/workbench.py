@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from statelab.widgets.explorer import Explorer
 
 _STALE = "Press Replay first: the run on screen is from before your last edit."
+_NOT_RUN = "Nothing has run yet. Press Replay to run the graph."
 
 
 class Workbench:
@@ -45,9 +46,8 @@ class Workbench:
         buttons = [button("Fork here", self._open_fork), self._unfork, self._diagnose, self._as_code]
         bar = w.HBox([self._stage.scrubber, *buttons, button("Reset", self._reset)], _dom_classes=["sl-bar"])
         status = w.HBox([self._replay, self._notice], _dom_classes=["sl-status"])
-        top = [self._inputs, self._fork, status, self._stage.picture, self._answer]
-        below = [self._code, self._findings, self._stage.details]
-        self.widget = w.VBox([*top, bar, *below], _dom_classes=["statelab-explorer"])
+        self._results = [self._stage.picture, self._answer, bar, self._code, self._findings, self._stage.details]
+        self.widget = w.VBox([self._inputs, self._fork, status, *self._results], _dom_classes=["statelab-explorer"])
         self._reset()
 
     def _reset(self) -> None:
@@ -112,7 +112,7 @@ class Workbench:
             self._run(work)
         else:
             self._pending = work
-            self._say("Edited. Press Replay to run the graph again.")
+            self._say("Edited. Press Replay to run the graph again." if self._experiment.has_run else _NOT_RUN)
 
     def _run_pending(self) -> None:
         plan = self._experiment.plan
@@ -131,7 +131,8 @@ class Workbench:
                     work()
             except Exception as error:
                 # An error that leaves a callback goes to a log that nobody has open.
-                self._say(f"✕ {show_error(error, 400)} The picture is of the last good run.")
+                aside = " The picture is of the last good run." if self._experiment.has_run else ""
+                self._say(f"✕ {show_error(error, 400)}{aside}")
                 return False
             if meter.reason and self._explorer._live is None and self._waits is None:
                 self._waits = meter.reason
@@ -139,7 +140,12 @@ class Workbench:
             return True
 
     def _show(self, experiment: Experiment, step: int | None = None) -> None:
-        self._experiment = self._explorer._current = experiment
+        self._experiment = experiment
+        self._explorer._move_to(experiment)
+        for part in self._results:
+            reveal(part, experiment.has_run)
+        if not experiment.has_run:
+            return self._say(_NOT_RUN)
         run = experiment.shown
         findings = diagnose(run) if self._shows_findings else None
         self._stage.show(experiment, findings or (), step)
