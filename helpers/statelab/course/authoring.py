@@ -68,7 +68,8 @@ class Trial:
     target: Trace | None = None  # A right run, drawn beside it.
     subject: str = ""  # What `expected` and `got` are values of.
     error: BaseException | None = None
-    mutated: tuple[Any, Any] | None = None  # An argument that a function mutated: before the call, and after it.
+    # An argument that a function mutated: before the call, and after it.
+    mutated: tuple[Any, Any] | None = field(default=None, kw_only=True)
 
     @property
     def trace(self) -> Trace:
