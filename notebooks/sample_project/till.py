@@ -1,4 +1,4 @@
-"""Part of a small shop, with faults put in on purpose for lesson 14 to find."""
+"""Part of a small shop, with bugs added on purpose for lesson 14 to find."""
 
 
 def apply_offer(state):
