@@ -88,8 +88,8 @@ def _init(options: argparse.Namespace) -> None:
     others = [name for name in changes.outdated if not is_lesson(name)]
     for heading, names in (
         (
-            "These lessons have newer versions. To get one and keep yours beside it, "
-            "run `statelab reset LESSON` in JupyterLab's terminal:",
+            "You edited these lessons, so they are kept, but they have newer versions.\n"
+            "To get one and keep yours beside it, run `statelab reset LESSON` in JupyterLab's terminal:",
             lessons,
         ),
         ("You edited these files, and they have newer versions. Rename yours to get the new one next time:", others),

@@ -64,20 +64,20 @@ def test_what_is_missing_is_added(folder, source):
     assert lay_out(folder, source).added == (LESSON, "03_new.ipynb")
 
 
-@pytest.mark.parametrize("held", ["first", "mine"])
-def test_a_newer_lesson_is_named_each_time_and_never_written_over(folder, source, held):
-    put(folder / LESSON, held)
+def test_an_edited_lesson_with_a_newer_version_is_named_each_time_and_never_written_over(folder, source):
+    put(folder / LESSON, "mine")
     put(source / "notebooks" / LESSON, "second")
     assert [lay_out(folder, source).outdated for _ in range(2)] == [(LESSON,), (LESSON,)]
-    assert (folder / LESSON).read_text() == held
+    assert (folder / LESSON).read_text() == "mine"
 
 
 @pytest.mark.parametrize(("held", "after"), [("first", "second"), ("mine", "mine")])
-def test_a_newer_page_replaces_only_an_unedited_one(folder, source, held, after):
-    put(folder / "docs/guide.md", held)
-    put(source / "docs/guide.md", "second")
+@pytest.mark.parametrize(("name", "original"), [("docs/guide.md", "docs/guide.md"), (LESSON, f"notebooks/{LESSON}")])
+def test_a_newer_file_replaces_only_an_unedited_one(folder, source, name, original, held, after):
+    put(folder / name, held)
+    put(source / original, "second")
     lay_out(folder, source)
-    assert (folder / "docs/guide.md").read_text() == after
+    assert (folder / name).read_text() == after
 
 
 def test_a_file_that_was_there_first_is_kept_through_updates(tmp_path, source):

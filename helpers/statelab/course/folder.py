@@ -6,13 +6,17 @@ import json
 import os
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from statelab.course.links import relinked
 
 MANIFEST = ".statelab.json"
 MANIFEST_VERSION = 1
 
 _LESSON = re.compile(r"\d\d_\w+\.ipynb")
+# The first release recorded no digests of cells in a learner's manifest. This file has them, by lesson.
+_RELEASED_CELLS = Path(__file__).with_name("released_cells.json")
 
 
 class FolderError(Exception):
@@ -24,10 +28,23 @@ class Changes:
     """What `lay_out` did and found. Files are named by their path inside the folder."""
 
     added: tuple[str, ...]
-    refreshed: tuple[str, ...]  # Not lessons and never edited, so replaced by their newer version.
-    outdated: tuple[str, ...]  # Kept, though the course has a newer version.
+    refreshed: tuple[str, ...]  # Never edited, so replaced by their newer version.
+    outdated: tuple[str, ...]  # Edited, so kept, though the course has a newer version.
     foreign: tuple[str, ...]  # Kept: they differ from the course's, and nothing says which version they came from.
     damaged_manifest: Path | None  # Where an unreadable manifest was set aside.
+
+
+@dataclass
+class _Manifest:
+    """Which version of each file a folder was given, by the file's path inside the folder."""
+
+    files: dict[str, str] = field(default_factory=dict)  # The digest of its bytes.
+    cells: dict[str, str] = field(default_factory=dict)  # For a lesson, also the digest of what its cells say.
+
+    def record(self, name: str, content: bytes) -> None:
+        self.files[name] = _digest(content)
+        if is_lesson(name) and (cells := cells_digest(content)):
+            self.cells[name] = cells
 
 
 def material() -> Path:
@@ -49,7 +66,7 @@ def enclosing_folder(start: Path) -> Path | None:
 
 
 def lay_out(folder: Path, source: Path) -> Changes:
-    """Copy into `folder` whatever it lacks of the course in `source`."""
+    """Copy into `folder` whatever it lacks of the course in `source`, and update the files that were never edited."""
     originals = course_files(source)
     if folder.resolve() == source.resolve() or any(
         folder.resolve().is_relative_to((source / part).resolve()) for part in ("notebooks", "docs")
@@ -57,26 +74,25 @@ def lay_out(folder: Path, source: Path) -> Changes:
         raise FolderError(f"{folder} is among the course's originals. Choose another folder for your copy.")
     if folder.exists() and not folder.is_dir():
         raise FolderError(f"{folder} is a file. Choose a folder for your copy of the course.")
-    copied, damaged_manifest = _read_manifest(folder)
+    manifest, damaged_manifest = _read_manifest(folder)
     added, refreshed, outdated, foreign = [], [], [], []
     for name, content in originals.items():
         path = folder / name
-        held = _digest(path.read_bytes()) if path.is_file() else None
-        newest = _digest(content)
+        held = path.read_bytes() if path.is_file() else None
         if not os.path.lexists(path):
             _write(path, content)
             added.append(name)
-        elif newest not in (held, copied.get(name)):
-            if name not in copied:
-                foreign.append(name)
-            elif held == copied[name] and not is_lesson(name):
+        elif held != content and manifest.files.get(name) != _digest(content):
+            if held is not None and _is_unedited(name, held, manifest):
                 _write(path, content)
                 refreshed.append(name)
-            else:
+            elif name in manifest.files:
                 outdated.append(name)
                 continue
-        copied[name] = newest
-    _write_manifest(folder, copied)
+            else:
+                foreign.append(name)
+        manifest.record(name, content)
+    _write_manifest(folder, manifest)
     return Changes(tuple(added), tuple(refreshed), tuple(outdated), tuple(foreign), damaged_manifest)
 
 
@@ -94,13 +110,14 @@ def reset_lesson(lesson: str, folder: Path, source: Path) -> Path | None:
     """Put a fresh copy of a lesson in `folder`. Return where the learner's version is kept, if it differed."""
     if not (folder / MANIFEST).is_file():
         raise FolderError(f"{folder} is not a course folder: it has no {MANIFEST}. `statelab init DIR` makes one.")
-    copied, _ = _read_manifest(folder)
+    manifest, _ = _read_manifest(folder)
     content, path = course_files(source)[lesson], folder / lesson
     kept = None
     if path.exists() and path.read_bytes() != content:
         kept = _set_aside(path, "mine")
     _write(path, content)
-    _write_manifest(folder, copied | {lesson: _digest(content)})
+    manifest.record(lesson, content)
+    _write_manifest(folder, manifest)
     return kept
 
 
@@ -113,42 +130,55 @@ def course_files(source: Path) -> dict[str, bytes]:
             # Running the originals leaves these behind.
             is_litter = any(part.startswith((".", "__pycache__", "progress.json")) for part in inner.parts)
             if path.is_file() and not is_litter:
-                found[(place / inner).as_posix()] = _relinked(path)
+                found[(place / inner).as_posix()] = relinked(path)
     if not any(map(is_lesson, found)):
         raise FolderError(f"There are no lessons in {source / 'notebooks'}. Install statelab again.")
     return found
 
 
-def _relinked(original: Path) -> bytes:
-    """In a learner's folder docs/ lies beside the lessons, so links between the two must change with it."""
-    content = original.read_bytes()
-    if original.suffix == ".ipynb":
-        return content.replace(b"](../docs/", b"](docs/")
-    if original.suffix == ".md":
-        return content.replace(b"](../notebooks/", b"](../")
-    return content
+def cells_digest(content: bytes) -> str | None:
+    """A digest of what a notebook's cells say, which running and saving do not change. None if it is unreadable."""
+    try:
+        cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(content)["cells"]]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None
+    # Shift+Enter on the last cell makes JupyterLab add an empty one.
+    while cells and cells[-1] == ("code", ""):
+        cells.pop()
+    return _digest(json.dumps(cells).encode())
 
 
-def _read_manifest(folder: Path) -> tuple[dict[str, str], Path | None]:
-    """The digest that each file had when it was copied, and where the manifest was set aside if it was damaged."""
+def _is_unedited(name: str, held: bytes, manifest: _Manifest) -> bool:
+    """Whether a learner's file is a version that the course gave out. A lesson may have been run and saved since."""
+    if _digest(held) == manifest.files.get(name):
+        return True
+    cells = cells_digest(held) if is_lesson(name) else None
+    released = json.loads(_RELEASED_CELLS.read_bytes())
+    return cells is not None and cells in (manifest.cells.get(name), released.get(name))
+
+
+def _read_manifest(folder: Path) -> tuple[_Manifest, Path | None]:
+    """The folder's manifest, and where it was set aside if it was damaged."""
     path = folder / MANIFEST
     try:
-        manifest = json.loads(path.read_bytes())
+        stored = json.loads(path.read_bytes())
     except FileNotFoundError:
-        return {}, None
+        return _Manifest(), None
     except ValueError:
-        manifest = None
-    match manifest:
+        stored = None
+    match stored:
         case {"version": int(version)} if version > MANIFEST_VERSION:
             raise FolderError(f"{folder} was laid out by a newer statelab (format {version}). Update statelab.")
+        case {"version": int(), "files": dict(files), "cells": dict(cells)}:
+            return _Manifest(files, cells), None
         case {"version": int(), "files": dict(files)}:
-            return files, None
-    return {}, _set_aside(path, "damaged")
+            return _Manifest(files), None
+    return _Manifest(), _set_aside(path, "damaged")
 
 
-def _write_manifest(folder: Path, copied: dict[str, str]) -> None:
-    manifest = {"version": MANIFEST_VERSION, "files": copied}
-    _write(folder / MANIFEST, json.dumps(manifest, indent=1, sort_keys=True).encode() + b"\n")
+def _write_manifest(folder: Path, manifest: _Manifest) -> None:
+    stored = {"version": MANIFEST_VERSION, "files": manifest.files, "cells": manifest.cells}
+    _write(folder / MANIFEST, json.dumps(stored, indent=1, sort_keys=True).encode() + b"\n")
 
 
 def _set_aside(path: Path, label: str) -> Path:
@@ -159,7 +189,7 @@ def _set_aside(path: Path, label: str) -> Path:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """Write all or nothing: half a lesson would pass for the learner's work and never be mended."""
+    """Write all or nothing: half a lesson would pass for the learner's work and never be repaired."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:

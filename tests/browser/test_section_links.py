@@ -1,0 +1,50 @@
+"""In real JupyterLab, a link to a section lands on that section."""
+
+import os
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from tests.browser.jupyter import Notebook, browsing, find_chromium, serving
+
+IN_FRONT = ".jp-MainAreaWidget:not(.lm-mod-hidden)"
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    if not find_chromium():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no Chromium on PATH.")
+    home = tmp_path_factory.mktemp("learner")
+    with serving(home) as (_, link), browsing() as page:
+        yield page, link, home / "my course"
+
+
+def heading(page, words):
+    return page.locator(f"{IN_FRONT} .jp-MarkdownViewer").get_by_role("heading", name=words)
+
+
+def test_a_lessons_link_lands_on_the_section_whether_or_not_the_page_is_open(lab):
+    page, link, folder = lab
+    name = "00_start_here.ipynb"
+    cells = nbformat.read(folder / name, as_version=4).cells
+    assert any("docs/install.md#" in cell.source for cell in cells)
+    lesson = Notebook(page, link, name)
+    for _ in ("closed", "open"):
+        lesson.command("docmanager:open", path=name)
+        cell = lesson.cell("docs/install.md#If-it-does-not-start")
+        cell.locator('a[href$="#If-it-does-not-start"]').first.evaluate("link => link.click()")
+        expect(heading(page, "If it does not start")).to_be_in_viewport()
+        expect(heading(page, "Installing and starting")).not_to_be_in_viewport()
+        heading(page, "Installing and starting").scroll_into_view_if_needed()
+
+
+def test_a_pages_links_land_on_a_section_of_another_page_and_of_itself(lab):
+    page, link, _ = lab
+    Notebook(page, link, "00_start_here.ipynb").command("docmanager:open", path="docs/binder.md")
+    page.locator(IN_FRONT).get_by_role("link", name="generated").click()
+    expect(heading(page, "For maintainers")).to_be_in_viewport()
+
+    heading(page, "Installing and starting").scroll_into_view_if_needed()
+    expect(heading(page, "With no network")).not_to_be_in_viewport()
+    page.locator(IN_FRONT).get_by_role("link", name="install with no network").click()
+    expect(heading(page, "With no network")).to_be_in_viewport()
