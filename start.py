@@ -42,7 +42,8 @@ def fingerprint(target):
     # type: (str) -> str
     """Summarise all that an install depends on. That includes where it is, since an editable install holds a path."""
     digest = hashlib.sha256(os.fsencode(ROOT) + target.encode())
-    for path in [ROOT / "requirements.txt", ROOT / "pyproject.toml"] + sorted(ROOT.glob("helpers/jupyter-config/*")):
+    settings = sorted(path for path in ROOT.glob("helpers/jupyter-config/*") if path.is_file())
+    for path in [ROOT / "requirements.txt", ROOT / "pyproject.toml"] + settings:
         digest.update(path.read_bytes())
     return digest.hexdigest()
 

@@ -41,6 +41,14 @@ c.Spawner.environment = {
     "JUPYTER_RUNTIME_DIR": lambda spawner: os.path.expanduser(f"~{spawner.user.name}/.run"),
 }
 
+# If the hub is started with STATELAB_MODEL, learners get it, with that provider's key and address and no other.
+# Every learner can read the key.
+if model := os.environ.get("STATELAB_MODEL", "").strip():
+    provider = model.partition(":")[0].upper()
+    for name in ("STATELAB_MODEL", f"{provider}_API_KEY", f"{provider}_BASE_URL", f"{provider}_API_BASE"):
+        if name in os.environ:
+            c.Spawner.environment[name] = os.environ[name]
+
 # A whole class signs in within the same minute, and their servers share the cores as they start.
 c.Spawner.start_timeout = 300
 c.Spawner.http_timeout = 300

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,13 @@ def test_the_wheel_puts_its_settings_where_jupyter_reads_them(unpacked):
     assert (data / "share/jupyter/lab/settings/overrides.d/statelab.json").is_file()
 
 
+def test_the_wheel_needs_the_packages_for_a_real_model_and_still_offers_their_extra(unpacked):
+    wheel = metadata.PathDistribution(next(unpacked.glob("*.dist-info")))
+    always = {each.name for each in map(Requirement, wheel.requires) if not each.marker}
+    assert {"langchain", "langchain-openai"} <= always
+    assert "models" in wheel.metadata.get_all("Provides-Extra")
+
+
 def test_the_pins_satisfy_the_course_its_tests_and_its_build():
     pins = {}
     for line in (ROOT / "requirements.txt").read_text().splitlines():
@@ -62,9 +70,7 @@ def test_the_pins_satisfy_the_course_its_tests_and_its_build():
             assert exact.operator == "==", line
             pins.setdefault(pin.name, []).append(exact.version)
     extras = PROJECT["project"]["optional-dependencies"]
-    wanted = (
-        PROJECT["project"]["dependencies"] + extras["test"] + extras["models"] + PROJECT["build-system"]["requires"]
-    )
+    wanted = PROJECT["project"]["dependencies"] + extras["test"] + PROJECT["build-system"]["requires"]
     for each in map(Requirement, wanted):
         if each.name != "statelab":
             assert each.name in pins and all(map(each.specifier.contains, pins[each.name])), f"{each} is not pinned"

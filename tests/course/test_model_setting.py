@@ -1,34 +1,12 @@
 """STATELAB_MODEL switches to a real model, or says why it cannot. Every server here is a mock on loopback."""
 
-import json
 import socket
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from tests.course.mock_openai import mock_openai
 
 from statelab.course.models import ModelSettingError, chat_model
-
-
-class MockOpenAI(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.answer(self.server.models_status, {"data": []})
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.seen.append((self.path, self.headers["Authorization"], body))
-        message = {"role": "assistant", "content": "From the mock."}
-        self.answer(200, {"id": "mock-1", "choices": [{"index": 0, "finish_reason": "stop", "message": message}]})
-
-    def answer(self, status, payload):
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(payload).encode())
-
-    def log_message(self, *args):
-        pass
 
 
 @pytest.fixture(autouse=True)
@@ -40,11 +18,8 @@ def no_settings(monkeypatch):
 
 @pytest.fixture
 def server():
-    with HTTPServer(("127.0.0.1", 0), MockOpenAI) as mock:
-        mock.seen, mock.models_status, mock.address = [], 200, f"http://127.0.0.1:{mock.server_port}/v1"
-        threading.Thread(target=mock.serve_forever, args=(0.01,), daemon=True).start()
+    with mock_openai() as mock:
         yield mock
-        mock.shutdown()
 
 
 def test_the_default_is_the_stand_in():
@@ -78,8 +53,9 @@ def test_offline_ignores_the_setting(server, monkeypatch):
     ("setting", "missing", "message"),
     [
         ("openai:large", None, "needs a key. Set OPENAI_API_KEY"),
-        ("openai:large", "langchain.chat_models", r'pip install -e "\.\[models\]"'),
-        ("groq:large", "langchain_groq", "pip install langchain-groq"),
+        ("groq:large", "langchain_groq", "%pip install langchain-groq\n"),
+        ("ollama:large", "langchain_ollama", "%pip install langchain-ollama\n"),
+        ("google_genai:large", "langchain_google_genai", "%pip install langchain-google-genai\n"),
         ("opneai:large", None, "Unsupported provider='opneai'"),
         ("large", None, "must have the form provider:model"),
         ("openai:", None, "must have the form provider:model"),

@@ -16,6 +16,8 @@ SETTING = "STATELAB_MODEL"
 _FORM = re.compile(r"(?P<provider>[\w-]+):(?!//)(?P<name>(?:(?!://)\S)+?)(?:@(?P<address>https?://[^\s@]+))?")
 # Other providers' integrations report a missing key themselves, or need none.
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
+# How LangChain names the package of a provider that is not installed.
+_PIP_ADVICE = re.compile(r"`pip install (?P<package>\w[\w-]*)`")
 
 
 class ModelSettingError(RuntimeError):
@@ -28,7 +30,7 @@ class ModelSettingError(RuntimeError):
 def chat_model(*, offline: bool = False) -> BaseChatModel:
     """Return a LangChain chat model. By default it is a rule-based stand-in that needs no key and no network.
 
-    The stand-in answers only from the messages that it is handed. It recalls what you state ("I'm Ada", "I live in
+    The stand-in answers only from the messages that it receives. It recalls what you state ("I'm Ada", "I live in
     Leeds", "my favourite colour is green"), quotes your first or last message, counts messages and summarises. After
     `bind_tools` it calls the tool whose name and description share most words with your request, over several rounds
     if need be: "add 3 and 4, then multiply by 5".
@@ -49,13 +51,6 @@ def _real_model(setting: str) -> BaseChatModel:
             f"{SETTING} must have the form provider:model, or openai:model@http://127.0.0.1:8080/v1 for a local server."
         )
     provider, address = form["provider"].lower(), form["address"]
-    try:
-        from langchain.chat_models import init_chat_model
-    except ImportError as error:
-        raise ModelSettingError(
-            f'{SETTING} needs the langchain package. In the course\'s folder, run: pip install -e ".[models]"'
-        ) from error
-
     if provider == "openai":
         address = address or os.environ.get("OPENAI_API_BASE") or os.environ.get("OPENAI_BASE_URL")
     key_name = _KEYS.get(provider, "")
@@ -67,8 +62,18 @@ def _real_model(setting: str) -> BaseChatModel:
         # A local server wants no key, but the client will not start without one.
         options["api_key"] = "none"
     try:
+        # Imported here so that the offline model does not wait for it.
+        from langchain.chat_models import init_chat_model
+
         model: BaseChatModel = init_chat_model(form["name"], model_provider=provider, **options)
     except Exception as error:
+        if isinstance(error, ImportError) and (advice := _PIP_ADVICE.search(str(error))):
+            package = advice["package"]
+            # %pip installs into the kernel's own environment, from any folder. A terminal's pip may be another one.
+            raise ModelSettingError(
+                f"{SETTING} is {setting}, which needs the package {package}. Run this in a new cell, then try again:\n"
+                f"    %pip install {package}"
+            ) from None
         raise ModelSettingError(f"{SETTING} is {setting}, which LangChain could not set up. {error}") from error
     if address:
         _check_server(address, key if provider == "openai" else None, expects_key=provider == "openai")
@@ -90,4 +95,6 @@ def _check_server(address: str, key: str | None, *, expects_key: bool) -> None:
             raise ModelSettingError(f"The server at {address} {cause} OPENAI_API_KEY.") from None
     except (OSError, HTTPException, ValueError) as error:
         cause = getattr(error, "reason", type(error).__name__)
-        raise ModelSettingError(f"No server answers at {address} ({cause}). Start it, or mend the address.") from None
+        raise ModelSettingError(
+            f"No server answers at {address} ({cause}). Start it, or correct the address."
+        ) from None
