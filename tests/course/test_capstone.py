@@ -1,11 +1,11 @@
 """The capstone's own cells, with every solution pasted in, on the folders that learners will bring."""
 
+import ast
 import contextlib
 import errno
 import io
 import os
 import sys
-import textwrap
 from pathlib import Path
 
 import pytest
@@ -20,7 +20,7 @@ WAITING = "Waiting. Answer"
 
 @contextlib.contextmanager
 def solved_notebook():
-    solutions = {each.id: textwrap.dedent(each.solution) for each in LESSON.exercises}
+    solutions = {each.id: each.pasteable for each in LESSON.exercises}
     with kernel() as namespace:
         with contextlib.chdir(NOTEBOOKS):
             for cell in cells(LESSON):
@@ -158,6 +158,7 @@ def test_a_pipe_a_dead_link_and_a_link_to_the_folder_do_not_hang_the_review(revi
     draft = review()
     assert "pipe.py: skipped" in draft
     assert "dead.py: unreadable" in draft
+    assert "again: skipped: a link to a folder" in draft
     assert findings(draft) == found_in("good.py")
 
 
@@ -214,30 +215,166 @@ def test_a_new_kernel_resumes_the_review_and_notices_what_has_changed(review, sh
 
 
 def test_a_new_review_forgets_the_findings_and_remembers_the_conversation(review, shop):
-    for name in ("mended.py", "old.py", "order.py"):
+    for name in ("fixed.py", "old.py", "order.py"):
         put(shop / name)
     review()
     review("ignore eval")
     assert WAITING in review("ignore old.py")
-    put(shop / "mended.py", "x = 1\n")
+    put(shop / "fixed.py", "x = 1\n")
     for _ in range(4):
         draft = review()
     assert findings(draft) == ["order.py:2 [mutable-default]", "order.py:4 [whole-state]"]
-    assert "Findings: 2. Ignored: 4." in draft
+    assert "Findings: 2. Ignored findings: 4." in draft
 
 
-def test_an_answer_that_has_no_effect_is_pointed_out(review, shop):
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        ("ignore evl", "'evl' is not a file in this review or a rule"),
+        ("ignore later.py", "'later.py' is not a file in this review or a rule"),
+        ("unignore eval", "'eval' is not being ignored"),
+        ("ignore", "does not understand 'ignore'"),
+        ("approve not", "does not understand 'approve not'"),
+        ("no", "does not understand 'no'"),
+        (" ", "does not understand ' '"),
+    ],
+)
+def test_an_answer_that_cannot_be_used_is_explained_and_not_kept(review, shop, answer, reason):
     put(shop / "order.py")
-    assert "changed nothing" not in review()
-    assert "'ignore evl' changed nothing" in review("ignore evl")
-    assert "changed nothing" not in review("ignore eval")
-    assert "changed nothing" not in review()
+    review()
+    refusal = review(answer)
+    assert reason in refusal
+    assert "was not saved" in refusal
+    assert "Score: 0 " in review("approve")
+    put(shop / "later.py")
+    draft = review()
+    assert findings(draft) == found_in("later.py", "order.py")
+    assert "Ignoring" not in draft
+
+
+def test_an_ignored_file_is_listed_in_every_draft_until_that_is_undone(review, shop):
+    put(shop / "wip.py", "def f(:\n")
+    review()
+    assert "Ignoring wip.py" in review("ignore wip.py")
+    put(shop / "wip.py")
+    draft = review()
+    assert (findings(draft), "Ignoring wip.py" in draft, "Ignored findings: 3." in draft) == ([], True, True)
+    for draft in (review("unignore wip.py"), review()):
+        assert findings(draft) == found_in("wip.py")
+        assert "Ignoring" not in draft
+    assert findings(review("ignore wip.py")) == []
+
+
+@pytest.mark.parametrize("answer", ["Approve", "approve ", " APPROVE\n"])
+def test_capitals_and_spaces_do_not_change_an_answer(review, shop, answer):
+    put(shop / "My Order.py")
+    review()
+    assert "Ignoring eval" in review(" Ignore  EVAL ")
+    assert "Ignoring My Order.py" in review("IGNORE My Order.py")
+    assert "No score." in review(answer)
 
 
 def test_only_approval_publishes_and_only_once(review, shop):
     put(shop / "order.py")
     assert review("approve").startswith("No review of that folder is waiting")
     review()
-    assert WAITING in review("no")
     assert "Score: 0 " in review("approve")
     assert review("approve").startswith("No review of that folder is waiting")
+
+
+def test_rejecting_ends_this_review_with_no_report_and_does_not_affect_the_next(review, shop):
+    put(shop / "order.py")
+    review()
+    review("approve")
+    review()
+    assert review("Reject") == "You rejected the draft, so nothing was published.\n"
+    assert review("approve").startswith("No review of that folder is waiting")
+    assert WAITING in review()
+    assert "Score: 0 " in review("approve")
+
+
+def test_a_file_that_was_not_reviewed_lowers_the_score_unless_it_is_ignored(review, shop):
+    put(shop / "good.py", "x = 1\n")
+    for number in range(4):
+        put(shop / f"broken{number}.py", "def f(:\n")
+    review()
+    assert "Score: 20 " in review("approve")
+    review()
+    review("ignore broken0.py")
+    assert "Score: 25 " in review("approve")
+
+
+def test_a_suffix_in_capitals_and_a_windowed_script_are_reviewed(review, shop):
+    for name in ("TOOL.PY", "gui.pyw", "cached.pyc"):
+        put(shop / name)
+    assert findings(review()) == found_in("TOOL.PY", "gui.pyw")
+
+
+def test_a_file_added_before_approval_is_named(review, shop):
+    put(shop / "order.py")
+    review()
+    put(shop / "late" / "new.py")
+    assert [line for line in review("approve").splitlines() if "since" in line] == ["late/new.py: added since review"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows refuses such a name.")
+def test_control_characters_in_a_name_are_shown_as_escapes(review, shop):
+    put(shop / "red\x1b[31m.py")
+    put(shop / "two\nlines.py", "def f(:\n")
+    printed = review()
+    assert findings(printed) == found_in(r"red\x1b[31m.py")
+    assert r"two\nlines.py: skipped" in printed
+    printed += review(r"ignore red\x1b[31m.py")
+    put(shop / "red\x1b[31m.py", "x = 1\n")
+    put(shop / "bell\a.py")
+    printed += review("approve") + review(folder=shop / "gone\x1b")
+    for line in (r"Ignoring red\x1b[31m.py", r"red\x1b[31m.py: changed", r"bell\x07.py: added", r"gone\x1b"):
+        assert line in printed
+    assert printed.replace("\n", "").isprintable()
+    assert "\nlines.py" not in printed
+
+
+def rules_broken_by(notebook, source):
+    return [rule for _, rule in notebook["faults"](ast.parse(source))]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "state",
+        "{**state}",
+        "{'a': 1, **state}",
+        "dict(state, a=1)",
+        "dict(a=1, **state)",
+        "state | {'a': 1}",
+        "{'a': 1} | state | {'b': 2}",
+        "state.copy()",
+        "copy.deepcopy(state)",
+        "deepcopy(state)",
+        "Command(update={**state}, goto='pay')",
+        "{} if done else state",
+        pytest.param("state" + " | more" * 1200, id="a very long expression"),
+    ],
+)
+def test_the_whole_state_is_found_however_it_is_returned(notebook, value):
+    assert rules_broken_by(notebook, f"def node(state):\n    return {value}") == ["whole-state"]
+    assert rules_broken_by(notebook, f"node = lambda state: {value}") == ["whole-state"]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "",
+        "state['a']",
+        "{'a': state}",
+        "dict(a=state)",
+        "{**state['prices']}",
+        "state['seen'] | {1}",
+        "state['log'].copy()",
+        "price(state)",
+        "Send('pay', state)",
+        "1 if state else 2",
+    ],
+)
+def test_a_value_made_from_the_state_is_not_the_whole_state(notebook, value):
+    assert rules_broken_by(notebook, f"def node(state):\n    return {value}") == []

@@ -1,3 +1,5 @@
+from tests.course.answering import NotPossible
+
 MERGED = "sorted({tuple(finding) for finding in left + right})"
 SKIP = 'return {"status": {path: f"skipped: {error}"}}'
 DUE = 'status.startswith(("waiting", "unreadable"))'
@@ -13,6 +15,11 @@ ANSWERS = {
         "within-update": (MERGED, "sorted(left + [each for each in right if each not in left])"),
         "unsorted": (MERGED, "list(dict.fromkeys(map(tuple, left + right)))"),
         "not-a-list": (MERGED, "set(left + right)"),
+        "same-result": (MERGED, "sorted(left + right)"),
+        "in-place": (f"return {MERGED}", f"right += left\n    return {MERGED}"),
+        "misspelt-key": NotPossible("The reducer works on lists of tuples, which have no keys."),
+        "unsorted: by line": (MERGED, "sorted(set(map(tuple, left + right)), key=lambda each: each[1])"),
+        "unnamed: forgets the old findings": (MERGED, "sorted(set(map(tuple, right)))"),
     },
     "14-check-file": {
         "right": [("(SyntaxError, ValueError)", "Exception"), ("skipped: {error}", "skipped: {error!r}")],
@@ -27,6 +34,14 @@ ANSWERS = {
         ),
         "no-reason": ("skipped: {error}", "skipped"),
         "one-word-for-all": ("unreadable:", "skipped:"),
+        "same-result": ("(SyntaxError, ValueError)", "ValueError"),
+        "in-place": ('job["path"]', 'job.pop("path")'),
+        "misspelt-key": (SKIP, SKIP.replace("status", "staus")),
+        "not-a-field": (SKIP, 'return {"skipped": {path: str(error)}}'),
+        "right: as a Command": (SKIP, f"return Command(update={SKIP.removeprefix('return ')})"),
+        "unnamed: a misspelt status": ("skipped: {error}", "skiped: {error}"),
+        "unnamed: returns only the text": (SKIP, 'return f"skipped: {error}"'),
+        "unnamed: writes another field too": (SKIP, f'{SKIP} | {{"attempts": 1}}'),
     },
     "14-dispatch": {
         "right": [('"write_draft"', '["write_draft"]'), (DUE, 'status == "waiting" or "unreadable" in status')],
@@ -35,6 +50,12 @@ ANSWERS = {
         "gives-up-early": (">= 3", ">= 2"),
         "resends-finished": (DUE, 'status != "reviewed"'),
         "nowhere": ("not due or ", ""),
+        "same-result": (DUE, 'status in ("waiting", "unreadable")'),
+        "in-place": ('state["attempts"] >= 3', 'state.pop("attempts") >= 3'),
+        "misspelt-key": ('"path": path', '"pth": path'),
+        "not-a-field": ('state["attempts"]', 'state["atempts"]'),
+        "unbounded: one too many": (">= 3", "> 3"),
+        "unnamed: ends with no draft": ('"write_draft"', "END"),
     },
     "14-reset": {
         "right": [(', "attempts": 0', ""), ("return result", 'return {"attempts": -state["attempts"]} | result')],
@@ -43,6 +64,11 @@ ANSWERS = {
         "in-place": [('"status": {}, ', ""), ("return result", 'state["status"].clear()\n    return result')],
         "field-missed": (', "attempts": 0', ""),
         "forgets-conversation": ('"attempts": 0', '"attempts": 0, "messages": []'),
+        "same-result": ('"findings": [], ', ""),
+        "misspelt-key": ('"hashes"', '"hashs"'),
+        "misspelt-key: in the result": ('"summary"', '"sumary"'),
+        "plain-field": [("result | {", "{"), ("task.items()", "(task | result).items()")],
+        "unnamed: clears the folder": ('"report": ""', '"folder": "", "report": ""'),
     },
     "14-approve": {
         "right": (RECORD, '{"messages": answer}'),
@@ -53,6 +79,13 @@ ANSWERS = {
         "in-place": [(RECORD, "{}"), ("return Command", 'state["messages"].append(answer)\n    return Command')],
         "loose-match": ('answer == "approve"', '"approve" in answer'),
         "not-recorded": (RECORD, "{}"),
+        "same-result": (ROUTE, '"publish" if answer else "write_draft"'),
+        "misspelt-key": ('"messages"', '"mesages"'),
+        "misspelt-key: when reading": ('"draft"', '"drafts"'),
+        "asks-twice": ("if answer ==", 'if interrupt(state["draft"]) =='),
+        "wrong-goto": ('"write_draft"', '"write_drafts"'),
+        "right: tidies the answer": ("answer ==", "answer.strip().lower() =="),
+        "unnamed: as the model's message": ('"human"', '"ai"'),
     },
     "14-reviewer": {
         "right": ("input_schema=Request", 'input_schema=TypedDict("Folder", {"folder": str})'),
@@ -60,5 +93,11 @@ ANSWERS = {
         "no-checkpointer": ("checkpointer=checkpointer", ""),
         "open-input": ("input_schema=Request, ", ""),
         "earlier-stage": ("add_node(reset)", 'add_node("reset", lambda state: {})'),
+        "same-result": ("output_schema=Result", "output_schema=Review"),
+        "in-place": NotPossible("The work only connects nodes that exist, and never receives a state."),
+        "misspelt-key": ("=Result", '=TypedDict("Out", {"report": str, "score": int | None, "sumary": str})'),
+        "misspelt-key: in the input": ("=Request", '=TypedDict("Folder", {"foldr": str})'),
+        "two-states": ("(Review,", '(TypedDict("Newer", {"findings": Annotated[list, no_repeats]}),'),
+        "unnamed: the schemas are swapped": ("Request, output_schema=Result", "Result, output_schema=Request"),
     },
 }

@@ -5,4 +5,4 @@ from statelab.course.lessons.l14_capstone.approving import APPROVE, RESET, REVIE
 from statelab.course.lessons.l14_capstone.checking import CHECK_FILE, DISPATCH, MERGE
 from statelab.course.lessons.l14_capstone.predictions import PREDICTIONS
 
-LESSON = Lesson("14_capstone", "Capstone", 60, PREDICTIONS, (MERGE, CHECK_FILE, DISPATCH, APPROVE, RESET, REVIEWER))
+LESSON = Lesson("14_capstone", "Capstone", 80, PREDICTIONS, (MERGE, CHECK_FILE, DISPATCH, APPROVE, RESET, REVIEWER))

@@ -1,67 +1,46 @@
-"""The second sitting: ask a person, clear the task, and put the agent together."""
+"""Stages 4 to 6: ask a person, reset the task, and put the agent together."""
 
-import operator
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Any
 
+from langchain_core.messages import BaseMessage
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, StateGraph, add_messages
-from langgraph.types import Command
+from langgraph.graph import START, StateGraph
+from langgraph.types import Command, Overwrite
 
 from statelab.course.authoring import Exercise, Mistake, Trial, Words, node_tasks, try_graph
+from statelab.course.lessons.l14_capstone.state import Review
 from statelab.recording.records import ABSENT
 from statelab.recording.tracing import trace
 
-
-def merge_findings(left: list[Any], right: list[Any]) -> list[Any]:
-    return sorted({tuple(finding) for finding in left + right})
-
-
-class _Approval(TypedDict):
-    draft: str
-    messages: Annotated[list[Any], add_messages]
+_AFTER_APPROVE = ("write_draft", "publish")
+_TASK_FIELDS = ("status", "hashes", "findings", "attempts")
 
 
-class _Review(TypedDict):
-    """The lesson's state, so that a node can be checked whatever has been done to the learner's copy."""
-
-    folder: str
-    report: str
-    score: int | None
-    summary: str
-    status: Annotated[dict[str, str], operator.or_]
-    hashes: Annotated[dict[str, str], operator.or_]
-    findings: Annotated[list[Any], merge_findings]
-    attempts: Annotated[int, operator.add]
-    draft: str
-    messages: Annotated[list[Any], add_messages]
+def _starting_with(name: str, node: Any) -> Any:
+    """A builder. `input_schema` replaces the node's type hint, whose class has the learner's own reducer."""
+    return StateGraph(Review).add_node(name, node, input_schema=Review).add_edge(START, name)
 
 
-def _said(messages: Any) -> list[tuple[str, str]]:
-    return [(message.type, message.content) for message in messages]
+def _said(messages: Any) -> list[Any]:
+    """Each message's type and text. A node that mutates the list can leave other things in it."""
+    return [(each.type, each.content) if isinstance(each, BaseMessage) else each for each in messages]
 
 
-_UNTOUCHED = Words("the state that the node reads is left as it was")
+def _returned(trial: Trial) -> Any:
+    """What the learner's node returned, the last time that it ran."""
+    return [task for task in node_tasks(trial) if task.node not in _AFTER_APPROVE][-1].returned
 
 
-def _not_in_place(trial: Trial) -> Trial:
-    """A second look at a trial's run, since a change made in place can give the right output."""
-    changed = ", ".join(f"`{each.field}`" for task in node_tasks(trial) for each in task.mutations)
-    return Trial(trial.given, _UNTOUCHED, Words(f"it changes {changed} in place") if changed else _UNTOUCHED, trial.run)
-
-
-_IN_PLACE = Mistake(
-    "in-place",
-    lambda trial: trial.expected == _UNTOUCHED,
-    "A change made in place is no update, and a checkpointer may never save it. Return the change instead.",
-)
+def _written(trial: Trial) -> dict[str, Any]:
+    return {field: value for task in node_tasks(trial) for field, value in task.writes}
 
 
 def _check_approve(node: Any) -> Iterator[Trial]:
-    builder: Any = StateGraph(_Approval).add_node("approve", node).add_edge(START, "approve")
-    for name in ("write_draft", "publish"):
+    builder = _starting_with("approve", node)
+    for name in _AFTER_APPROVE:
         builder.add_node(name, lambda state: {})
     graph = builder.compile(checkpointer=InMemorySaver())
     cases = (("ignore eval", "write_draft"), ("approve", "publish"), ("do not approve", "write_draft"))
@@ -72,134 +51,159 @@ def _check_approve(node: Any) -> Iterator[Trial]:
         yield Trial(f"a `draft` of `{draft!r}`", [draft], asked, paused, None, "interrupts", paused.error)
         run, given = paused.then(Command(resume=answer)), f"the answer `{answer!r}`"
         after = [task.node for step in run.steps for task in step.tasks if task.node not in (START, "approve")]
-        routing = Trial(given, [target], after, run, None, "next", run.error)
-        yield routing
-        yield _not_in_place(routing)
+        yield Trial(given, [target], after, run, None, "next", run.error)
         expected = [("human", "ignore a.py"), ("human", answer)]
         yield Trial(given, expected, _said(run.steps[-1].state["messages"]), run, None, "messages")
 
 
+def _goto(trial: Trial) -> Any:
+    returned = _returned(trial)
+    return returned.goto if isinstance(returned, Command) else None
+
+
+def _went_nowhere(trial: Trial) -> bool:
+    return trial.subject == "next" and trial.got == [] and trial.error is None
+
+
 APPROVE = Exercise(
     "14-approve",
-    "Ask, and listen",
+    "Act on the answer",
     subject="approve",
     check=_check_approve,
     untouched=Mistake(
         "starter",
         lambda trial: trial.got == ["publish"] and "ignore" in trial.given,
-        "It asks, and then publishes whatever you say.",
+        "The node asks for an answer, but it goes to `publish` whatever the answer is.",
     ),
     mistakes=(
         Mistake(
             "does-not-ask",
             lambda trial: trial.subject == "interrupts" and trial.error is None,
-            "The node should pause with `interrupt(state['draft'])`, so that the person sees what they are approving.",
+            "The node must pause with `interrupt(state['draft'])`, so that the person sees the draft.",
+        ),
+        Mistake(
+            "asks-twice",
+            lambda trial: _went_nowhere(trial) and trial.trace.interrupts,
+            "The node pauses again after the answer. Call `interrupt` once, and keep its result in a variable.",
         ),
         Mistake(
             "no-goto",
-            lambda trial: trial.subject == "next" and trial.got == [] and trial.error is None,
+            lambda trial: _went_nowhere(trial) and not _goto(trial),
             "No edge leaves this node, so the run ends here. Return a `Command` with both `update` and `goto`.",
         ),
         Mistake(
-            "label",
-            lambda trial: "Expected dict" in str(trial.error),
-            "Only a router returns a bare name. A node puts it in `Command(goto=...)`.",
+            "wrong-goto",
+            lambda trial: _went_nowhere(trial) and isinstance(_goto(trial), str),
+            lambda trial: f"The node goes to `{_goto(trial)}`. It must go to `write_draft` or to `publish`.",
         ),
-        _IN_PLACE,
+        Mistake(
+            "label",
+            lambda trial: "Expected dict" in str(trial.error) and isinstance(_returned(trial), str),
+            "Only a router can return just a name. A node puts the name in `Command(goto=...)`.",
+        ),
         Mistake(
             "loose-match",
-            lambda trial: trial.got == ["publish"],
-            "That answer only contains the word. Publish when the answer is exactly `'approve'`.",
+            lambda trial: trial.got == ["publish"] and "do not approve" in trial.given,
+            "This answer is not an approval. Go to `publish` only when the answer is exactly `'approve'`.",
         ),
         Mistake(
             "not-recorded",
-            lambda trial: trial.subject == "messages" and len(trial.got) == 1,
-            "The answer is not in `messages`, so `write_draft` will never hear of it.",
+            lambda trial: trial.subject == "messages" and trial.got == trial.expected[:-1],
+            "This answer is not added to `messages`. The other nodes can only learn the answer from that field.",
         ),
     ),
     hints=(
-        "When the run is resumed, where does the person's answer turn up?",
-        "Which argument of `Command` carries an update? And what does `add_messages` make of a bare string?",
+        "What does `interrupt` return when the run is resumed?",
+        "Which argument of `Command` holds an update? How do you write a human message for `add_messages`?",
     ),
     solution="""
-        def approve(state):
+        def approve(state: Review) -> Command:
             answer = interrupt(state["draft"])
             goto = "publish" if answer == "approve" else "write_draft"
             return Command(update={"messages": [("human", answer)]}, goto=goto)
     """,
-    reason="The node does nothing before `interrupt`, so it does no harm that it starts again on resume.",
+    reason="One `Command` records the answer and chooses the next node, so `approve` needs no edge and no router.",
+    minutes=6,
 )
 
 
 def _check_reset(node: Any) -> Iterator[Trial]:
-    graph = StateGraph(_Review).add_node("reset", node).add_edge(START, "reset").compile()
+    graph = _starting_with("reset", node).compile()
     for path, attempts in (("a.py", 1), ("b.py", 3)):
         task = {"findings": [(path, 2, "eval")], "status": {path: "reviewed"}, "hashes": {path: "9f2c"}}
-        given = task | {
-            "attempts": attempts,
-            "folder": "shop",
-            "messages": ["ignore eval"],
-            "report": "old",
-            "score": 5,
-        }
-        fresh = {"findings": [], "status": {}, "hashes": {}, "attempts": 0, "report": "", "score": None}
+        result = {"report": "old", "score": 5, "summary": "old"}
+        given = {**task, "attempts": attempts, "folder": "shop", "messages": ["ignore eval"], **result}
+        fresh = {"findings": [], "status": {}, "hashes": {}, "attempts": 0, "report": "", "score": None, "summary": ""}
         for field, expected in (fresh | {"folder": "shop"}).items():
             yield try_graph(graph, given, field=field, expected=expected)
-        conversation = try_graph(graph, given, field="messages", expected=[("human", "ignore eval")], view=_said)
-        yield conversation
-        yield _not_in_place(conversation)
-
-
-def _returned(trial: Trial) -> Any:
-    return node_tasks(trial)[0].returned
+        yield try_graph(graph, given, field="messages", expected=[("human", "ignore eval")], view=_said)
 
 
 RESET = Exercise(
     "14-reset",
-    "A clean desk",
+    "Reset the task",
     subject="reset",
     check=_check_reset,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.subject == "findings" and _returned(trial).keys() == {"report", "score", "summary"},
-        "The last review's findings are still there.",
+        lambda trial: trial.subject == "findings" and trial.got == [("a.py", 2, "eval")],
+        "The findings of the last review are still in the state.",
     ),
     mistakes=(
-        _IN_PLACE,
         Mistake(
             "empty-update",
-            lambda trial: trial.subject != "messages" and _returned(trial)[trial.subject] in ([], {}, 0),
-            "An empty value is merged like any other, and changes nothing. The write has to go round the reducer.",
+            lambda trial: (
+                trial.error is None and trial.subject in _TASK_FIELDS and _written(trial)[trial.subject] in ([], {}, 0)
+            ),
+            lambda trial: (
+                f"The reducer of `{trial.subject}` merges your empty value with the old value, so nothing changes. "
+                "You need a write that skips the reducer."
+            ),
         ),
         Mistake(
             "field-missed",
-            lambda trial: trial.error is None and trial.subject not in _returned(trial),
-            "This field still holds what the last review left in it.",
+            lambda trial: trial.error is None and trial.subject not in _written(trial),
+            lambda trial: f"The node does not write `{trial.subject}`, so that field keeps its old value.",
+        ),
+        Mistake(
+            "plain-field",
+            lambda trial: isinstance(trial.got, Overwrite),
+            lambda trial: (
+                f"`{trial.subject}` has no reducer, so LangGraph stores the `Overwrite` object itself. "
+                "Write the plain value to this field."
+            ),
         ),
         Mistake(
             "forgets-conversation",
-            lambda trial: trial.subject == "messages",
-            "The conversation is meant to outlive a review. Leave it out of the update.",
+            lambda trial: trial.subject == "messages" and "messages" in _written(trial),
+            "The conversation must last longer than one review. Leave `messages` out of the update.",
         ),
     ),
     hints=(
-        "Which fields of `Task` have a reducer? What does that reducer do with `[]`, `{}` or `0`?",
-        "In lesson 03, what did you import from `langgraph.types` to set a field in spite of its reducer?",
+        "Which fields of `Task` have a reducer? What does each reducer do with `[]`, `{}` or `0`?",
+        "In lesson 03, what did you import from `langgraph.types` to set a field without calling its reducer?",
     ),
     solution="""
         from langgraph.types import Overwrite
 
 
-        def reset(state):
+        def reset(state: Review) -> dict:
             result = {"report": "", "score": None, "summary": ""}
             task = {"status": {}, "hashes": {}, "findings": [], "attempts": 0}
             return result | {field: Overwrite(empty) for field, empty in task.items()}
     """,
-    reason="Only fields with a reducer need `Overwrite`. `draft` needs nothing: it is replaced before anyone reads it.",
+    reason=(
+        "Use `Overwrite` only for the fields that have a reducer. "
+        "`draft` needs no reset, because `write_draft` replaces it before any node reads it."
+    ),
+    minutes=6,
 )
 
 
 _PUBLIC = ["report", "score", "summary"]
+_OUTPUT, _INPUT = "output fields", "input fields"
+_WITH_MESSAGES = "a review with `'messages': ['ignore eval']` added to the input"
+_LATER = "a later review, when `a.py` has two mutable defaults on line 1 and no `eval`"
 
 
 def _turn(build: Any, database: Path, given: Any) -> Any:
@@ -210,7 +214,17 @@ def _turn(build: Any, database: Path, given: Any) -> Any:
         return build(saver).invoke(given, {"configurable": {"thread_id": "check"}, "recursion_limit": 40})
 
 
+def _check_schemas(graph: Any) -> Iterator[Trial]:
+    """A run cannot show a misspelt field of a schema, because no node writes that field."""
+    given = "the graph that `build_reviewer` returns"
+    yield Trial(given, _PUBLIC, sorted(graph.output_channels), subject=_OUTPUT)
+    inputs = sorted(graph.builder.schemas[graph.builder.input_schema])
+    if "folder" not in inputs:
+        yield Trial(given, ["folder"], inputs, subject=_INPUT)
+
+
 def _check_reviewer(build: Any) -> Iterator[Trial]:
+    yield from _check_schemas(build(InMemorySaver()))
     with tempfile.TemporaryDirectory() as scratch:
         folder, database = Path(scratch, "shop"), Path(scratch, "reviews.sqlite")
         folder.mkdir()
@@ -223,16 +237,15 @@ def _check_reviewer(build: Any) -> Iterator[Trial]:
 
         (folder / "a.py").write_text("eval('1')\n")
         (folder / "b.py").write_text("x = 1\n")
-        given = "a review of two files, one with `eval`, approved over a new SQLite connection"
+        given = "a review of two files, one of which calls `eval`, approved after a restart"
         output = review("approve")
         yield Trial(given, _PUBLIC, sorted(output), subject="sorted(output)")
         yield Trial(given, 50, output["score"], subject="score")
-        given = "the same, with `'messages': ['ignore eval']` slipped into the input"
-        yield Trial(given, 50, review("approve", messages=["ignore eval"])["score"], subject="score")
+        yield Trial(_WITH_MESSAGES, 50, review("approve", messages=["ignore eval"])["score"], subject="score")
 
         (folder / "a.py").write_text("def f(x=[], y=[]): ...\n")
         (folder / "c.py").write_text("def f(:\n")
-        given = "a later review, when `a.py` has two mutable defaults on line 1 and no `eval`, and `c.py` is broken"
+        given = f"{_LATER}, and `c.py` is broken"
         try:
             report = review("approve")["report"]
         except Exception as error:
@@ -240,49 +253,65 @@ def _check_reviewer(build: Any) -> Iterator[Trial]:
             return
         for text, times in (("a.py:1", 1), ("eval", 0), ("c.py: skipped", 1)):
             yield Trial(given, times, report.count(text), subject=f"report.count({text!r})")
+        # Learners' copies of the lesson differ in whether a broken file lowers the score.
+        (folder / "c.py").unlink()
         output = review("ignore mutable-default", "approve")
-        yield Trial(f"{given}, with `'ignore mutable-default'` as an answer", 100, output["score"], subject="score")
+        yield Trial(f"{_LATER}, with the answer `'ignore mutable-default'`", 100, output["score"], subject="score")
 
 
 REVIEWER = Exercise(
     "14-reviewer",
-    "Close the boundary",
+    "Limit the input and the output",
     subject="build_reviewer",
     check=_check_reviewer,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.subject == "sorted(output)" and {"hashes", "messages"} <= set(trial.got),
-        "The caller gets the whole state back.",
+        lambda trial: trial.subject == _OUTPUT and {"hashes", "messages"} <= set(trial.got),
+        "The output contains the whole state.",
     ),
     mistakes=(
         Mistake(
+            "two-states",
+            lambda trial: "Channel 'findings' already exists" in str(trial.error),
+            "Some nodes have an older `Review` class as their type hint, and its `findings` has a different reducer. "
+            "Run every cell from the top, so that all the nodes use the same class.",
+        ),
+        Mistake(
             "no-checkpointer",
-            lambda trial: "checkpointer" in str(trial.error),
-            "A paused run can only be resumed if it was saved. Compile with the `checkpointer` that is passed in.",
+            lambda trial: "without checkpointer" in str(trial.error),
+            "A paused run can only be resumed if it was saved. Compile with the `checkpointer` argument.",
         ),
         Mistake(
             "open-input",
-            lambda trial: "slipped" in trial.given,
-            "A caller was able to write to the conversation, and so to hide a finding. Close the way in as well.",
+            lambda trial: trial.given == _WITH_MESSAGES and trial.got == 100,
+            "The input was able to write to `messages`, and that hid a finding. Limit the input to `folder`.",
         ),
         Mistake(
             "earlier-stage",
-            lambda trial: "a later review" in trial.given,
-            "The boundary is right, but the agent inside it is not. Check that stages 1 to 5 are solved, then run "
-            "every cell from the top, so that the graph is built from your latest code.",
+            lambda trial: trial.given.startswith(_LATER),
+            "The input and the output are right, but a later review goes wrong. Check that stages 1 to 5 are solved "
+            "and that the nodes and edges here are unchanged. Then run every cell from the top.",
         ),
     ),
     hints=(
-        "Which two of the four classes that make up `Review` are the caller's business?",
-        "Which two arguments did `StateGraph` take in lesson 07, besides the state?",
+        "`Review` is made from four classes. Which one describes the input, and which one describes the output?",
+        "In lesson 07, which two arguments did `StateGraph` take after the state?",
     ),
     solution="""
+        from langgraph.graph import END
+
+
         def build_reviewer(checkpointer):
             builder = add_checks(StateGraph(Review, input_schema=Request, output_schema=Result))
             builder.add_node(reset).add_edge(START, "reset").add_edge("reset", "list_files")
-            builder.add_node(approve, destinations=("write_draft", "publish")).add_node(publish)
-            builder.add_conditional_edges("write_draft", needs_approval, ["approve", "publish"])
+            builder.add_node(approve, destinations=("write_draft", "publish"))
+            builder.add_conditional_edges("write_draft", needs_approval, ["approve", "publish", END])
+            builder.add_node(publish).add_edge("publish", END)
             return builder.compile(checkpointer=checkpointer)
     """,
-    reason="Callers now depend on four fields, so you are free to change the rest. Checkpoints still hold them all.",
+    reason=(
+        "Callers depend on only four fields, so you can change the other fields without changing the callers. "
+        "The other fields are not secret: the checkpoints still hold them."
+    ),
+    minutes=6,
 )

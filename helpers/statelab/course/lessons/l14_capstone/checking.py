@@ -1,15 +1,17 @@
-"""The first sitting: merge findings, check one file, and decide what to check next."""
+"""Stages 1 to 3: merge findings, check one file, and decide what to check next."""
 
 import copy
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from langgraph.types import Send
+from langgraph.types import Command, Send
 
 from statelab.course.authoring import Exercise, Mistake, Trial, Words, try_function
+from statelab.course.lessons.l14_capstone.state import FIELDS
 from statelab.recording.records import ABSENT
 
 EVAL, WHOLE, LATER = ("a.py", 9, "eval"), ("a.py", 9, "whole-state"), ("a.py", 10, "eval")
@@ -27,60 +29,62 @@ def _check_merge(reducer: Any) -> Iterator[Trial]:
         ([OTHER], [list(EVAL), list(OTHER)], [EVAL, OTHER]),
     ]
     for left, right, expected in cases:
-        handed = copy.deepcopy(left)
-        trial = try_function(reducer, handed, copy.deepcopy(right), expected=expected)
+        trial = try_function(reducer, copy.deepcopy(left), copy.deepcopy(right), expected=expected)
         yield replace(trial, got=_as_tuples(trial.got))
-        yield Trial(trial.given, left, handed, subject="left")
 
 
 def _as_tuples(findings: Any) -> Any:
-    return (
-        [tuple(each) if isinstance(each, list) else each for each in findings] if type(findings) is list else findings
-    )
+    if type(findings) is not list:
+        return findings
+    return [tuple(each) if isinstance(each, list) else each for each in findings]
 
 
 MERGE = Exercise(
     "14-merge",
-    "Each finding once",
+    "Keep each finding once",
     subject="merge_findings",
     check=_check_merge,
     untouched=Mistake(
-        "starter",
-        lambda trial: trial.got == [EVAL, EVAL] and trial.subject != "left",
-        "A finding that is sent twice is kept twice.",
+        "starter", lambda trial: trial.got == [EVAL, EVAL], "A finding that is written twice is kept twice."
     ),
     mistakes=(
         Mistake(
             "changes-left",
-            lambda trial: trial.subject == "left",
-            "The reducer changed `left` in place. Build a new list: a router's preview shares the old one.",
+            lambda trial: trial.mutated,
+            "The reducer mutates a list that it receives. LangGraph may still be using that list, so build a new one.",
+            refines="in-place",
         ),
         Mistake(
             "saved-lists",
-            lambda trial: "'list'" in str(trial.error) and "[['" in trial.given,
-            "This finding has been through a checkpoint, and is a list. Make each one a tuple before you compare.",
+            lambda trial: isinstance(trial.error, TypeError) and "'list'" in str(trial.error) and "[['" in trial.given,
+            "A finding that is loaded from a checkpoint is a list. Turn each finding into a tuple before you compare.",
         ),
         Mistake(
             "within-update",
             lambda trial: trial.got == [WHOLE, WHOLE],
-            "The repeat is inside `right`, so it is not enough to look for each new finding in `left`.",
+            "Both copies of this finding are in `right`. The reducer must also remove repeats inside one update.",
         ),
         Mistake(
             "unsorted",
             lambda trial: isinstance(trial.got, list) and sorted(trial.got) == trial.expected,
-            "The right findings, in the wrong order. Sorted, they do not depend on which file was checked first.",
+            "These are the right findings in the wrong order. Sort them by path, then by line, then by rule.",
         ),
-        Mistake("not-a-list", lambda trial: isinstance(trial.got, set), "The field is a list, and a set has no order."),
+        Mistake(
+            "not-a-list",
+            lambda trial: isinstance(trial.got, set),
+            "The reducer returns a set, which has no order. Return a sorted list.",
+        ),
     ),
     hints=(
-        "`no_repeats` was nearly right. What would you have to do to each finding before it goes into the set?",
-        "What does `tuple(['a.py', 9, 'eval'])` give? And `tuple` of a tuple?",
+        "Start from `no_repeats`. What must you do to each finding before you put it in the set?",
+        "What does `tuple(['a.py', 9, 'eval'])` return? What does `tuple` return if you give it a tuple?",
     ),
     solution="""
-        def merge_findings(left, right):
+        def merge_findings(left: list, right: list) -> list:
             return sorted({tuple(finding) for finding in left + right})
     """,
-    reason="Neither order nor repetition matters to this reducer, so parallel checks and retries cannot upset it.",
+    reason="The result is the same in any order and with any repeats, so parallel checks and retries cannot change it.",
+    minutes=6,
 )
 
 
@@ -99,22 +103,39 @@ def _files() -> list[tuple[str, str, bytes | None, str]]:
     ]
 
 
+_NOT_FIELDS = "keys that are not fields"
+
+
 def _check_file_node(node: Any) -> Iterator[Trial]:
+    # The node is called directly, because a drawing of a run would show the path of the temporary folder.
     with tempfile.TemporaryDirectory() as folder:
         for path, about, data, status in _files():
             if data is not None:
                 Path(folder, path).write_bytes(data)
-            given, is_good = f"`{path}`, {about}", status == "reviewed"
+            is_good = status == "reviewed"
             expected = {path: status if is_good else f"{status}: ..."}
-            try:
-                update = node({"folder": folder, "path": path}) or {}
-            except Exception as error:
-                yield Trial(given, expected, ABSENT, subject="status", error=error)
+            call = try_function(node, {"folder": folder, "path": path}, expected=expected)
+            call = replace(call, given=f"`{path}`, {about}", subject="status")
+            update = call.got.update if isinstance(call.got, Command) else call.got
+            if update is None:
+                update = {}
+            if not isinstance(update, dict):
+                yield call if call.error else replace(call, expected={"status": expected}, subject="")
                 return
-            yield Trial(given, expected, _without_reasons(update.get("status", ABSENT)), subject="status")
-            findings = [(path, 2, "eval")] * is_good
-            yield Trial(given, findings, _as_tuples(update.get("findings", [])), subject="findings")
-            yield Trial(given, [path] * is_good, list(update.get("hashes", {})), subject="list(hashes)")
+            yield replace(call, subject=_NOT_FIELDS, expected=[], got=[key for key in update if key not in FIELDS])
+            yield replace(call, got=_without_reasons(update.get("status", ABSENT)))
+            findings = [(path, 2, "eval")] if is_good else []
+            yield replace(call, subject="findings", expected=findings, got=_as_tuples(update.get("findings", [])))
+            hashed = [path] if is_good else []
+            yield replace(call, subject="list(hashes)", expected=hashed, got=list(update.get("hashes", {})))
+            others = [key for key in update if key not in ("status", "findings", "hashes")]
+            yield replace(call, subject="other fields written", expected=[], got=others)
+
+
+def _no_such_field(key: Any) -> str:
+    nearest = get_close_matches(str(key), FIELDS, n=1)
+    advice = f" Did you mean `{nearest[0]}`?" if nearest else ""
+    return f"The state has no field called `{key}`.{advice}"
 
 
 def _without_reasons(status: Any) -> Any:
@@ -126,57 +147,62 @@ def _without_reasons(status: Any) -> Any:
 
 CHECK_FILE = Exercise(
     "14-check-file",
-    "A bad file is an update",
+    "Record a bad file in the state",
     subject="check_file",
     check=_check_file_node,
     untouched=Mistake(
         "starter",
         lambda trial: "half.py" in trial.given and isinstance(trial.error, SyntaxError),
-        "A syntax error in one file still ends the whole review.",
+        "A syntax error in one file still stops the whole review.",
     ),
     mistakes=(
         Mistake(
+            "not-a-field",
+            lambda trial: trial.subject == _NOT_FIELDS,
+            lambda trial: f"LangGraph would drop part of this update. {_no_such_field(trial.got[0])}",
+        ),
+        Mistake(
             "value-error",
-            lambda trial: isinstance(trial.error, ValueError),
-            "`read_file` raises `ValueError` for a file that is binary or huge. That is a file to skip too.",
+            lambda trial: isinstance(trial.error, ValueError) and trial.given.startswith(("`photo.py`", "`huge.py`")),
+            "`read_file` raises `ValueError` for a file that is binary or too large. Skip that file too.",
         ),
         Mistake(
             "too-deep",
-            lambda trial: isinstance(trial.error, RecursionError | MemoryError),
-            "Python's parser gives up on deep nesting with `RecursionError` or `MemoryError`. Catch both.",
+            lambda trial: isinstance(trial.error, RecursionError | MemoryError) and "50,000" in trial.given,
+            "For deeply nested code, `parse` raises `RecursionError` or `MemoryError`. Catch both.",
         ),
         Mistake(
             "silent",
             lambda trial: trial.subject == "status" and trial.got is ABSENT and trial.error is None,
-            "With no update, the file stays `'waiting'` and nobody is told. Write its status.",
+            "The node writes no status, so this file would stay `'waiting'`. Return the file's status.",
         ),
         Mistake(
             "bare-status",
             lambda trial: trial.subject == "status" and isinstance(trial.got, str),
-            "`status` is a dict for all the files. Write this one's under its `path`.",
+            "`status` is one dict for all the files. Write this file's status under its path: `{path: ...}`.",
         ),
         Mistake(
             "empty-message",
             lambda trial: trial.got == {"deep.py": "skipped"},
-            "The reason came out empty: a `MemoryError` may have no message. Give it words of your own.",
+            "The reason is empty. A `MemoryError` may have no message, so write the reason yourself.",
         ),
         Mistake(
             "no-reason",
-            lambda trial: list(trial.got.values()) == ["skipped"] and "gone.py" not in trial.given,
-            "Say why, after a colon. The reader of the report will want to know.",
+            lambda trial: list(trial.got.values()) == ["skipped"] and list(trial.expected.values()) == ["skipped: ..."],
+            "The status gives no reason. Add a colon and the reason, so that the report can show it.",
         ),
         Mistake(
             "one-word-for-all",
-            lambda trial: trial.subject == "status" and "gone.py" in trial.given and trial.error is None,
-            "An `OSError` may pass, so it has its own word, `unreadable`. The next stage retries only those.",
+            lambda trial: trial.got == {"gone.py": "skipped: ..."},
+            "Keep the status `unreadable` for an `OSError`. That error may be temporary, so stage 3 retries the file.",
         ),
     ),
     hints=(
-        "The `except OSError` clause is the pattern. Which four exceptions still get past it?",
-        "`MemoryError` may have no message to put after the colon. Does it need a clause with your own words?",
+        "Use the `except OSError` clause as your example. Which four exceptions does it not catch?",
+        "A `MemoryError` may have no message. Can you give it a separate `except` clause, with your own reason?",
     ),
     solution="""
-        def check_file(job):
+        def check_file(job: dict) -> dict:
             path = job["path"]
             try:
                 data = read_file(job["folder"], path)
@@ -191,9 +217,10 @@ CHECK_FILE = Exercise(
             return {"status": {path: "reviewed"}, "hashes": {path: fingerprint(data)}, "findings": found}
     """,
     reason=(
-        "The state gets the reason as text, which any checkpointer can save. Naming the exceptions means that a bug in "
-        "your own `faults` still raises."
+        "The state holds the reason as text, which any checkpointer can save. The node catches only the errors that "
+        "you expect, so a bug in your own code still raises an exception."
     ),
+    minutes=6,
 )
 
 _DRAFT = Words("it goes to `write_draft`")
@@ -217,13 +244,19 @@ def _check_dispatch(router: Any) -> Iterator[Trial]:
         ({"a.py": _LOCKED}, 3, _DRAFT),
     ]
     for number, (status, attempts, expected) in enumerate(cases):
-        given, folder = f"`status` is `{status}` and `attempts` is `{attempts}`", f"shop{number}"
-        try:
-            chosen = router({"folder": folder, "status": status, "attempts": attempts})
-        except Exception as error:
-            yield Trial(given, expected, ABSENT, error=error)
-            return
-        yield Trial(given, expected, _route_in_words(chosen, folder))
+        folder = f"shop{number}"
+        state = {"folder": folder, "status": status, "attempts": attempts, "hashes": {}, "findings": [], "messages": []}
+        given = f"`status` is `{status}` and `attempts` is `{attempts}`"
+        call = replace(try_function(router, state, expected=expected), given=given)
+        yield call if call.error else replace(call, got=_route_in_words(call.got, folder))
+
+
+def _misspelt_field(trial: Trial) -> str | None:
+    """The key of a `KeyError`, if it is nearly the name of a field."""
+    if not isinstance(trial.error, KeyError):
+        return None
+    key = str(trial.error.args[0])
+    return key if key not in FIELDS and get_close_matches(key, FIELDS) else None
 
 
 def _route_in_words(chosen: Any, folder: str) -> Any:
@@ -237,7 +270,7 @@ def _route_in_words(chosen: Any, folder: str) -> Any:
 
 DISPATCH = Exercise(
     "14-dispatch",
-    "Try again, but not for ever",
+    "Retry, with a limit",
     subject="dispatch",
     check=_check_dispatch,
     untouched=Mistake(
@@ -246,37 +279,42 @@ DISPATCH = Exercise(
         "A file that could not be read gets no second attempt.",
     ),
     mistakes=(
+        Mistake("not-a-field", _misspelt_field, lambda trial: _no_such_field(_misspelt_field(trial))),
         Mistake(
             "unbounded",
-            lambda trial: trial.given.endswith("`3`") and trial.error is None,
-            "Three attempts have been made. A file that never opens would keep the graph going round.",
+            lambda trial: trial.given.endswith("`3`") and trial.got == _sends(["a.py"]),
+            "Three attempts have been made, but the router sends the file again. Return `'write_draft'` here.",
         ),
         Mistake(
             "gives-up-early",
             lambda trial: trial.given.endswith("`2`") and trial.got == _DRAFT,
-            "`attempts` counts those already made. After two, there is one left.",
+            "`attempts` is the number of attempts that have been made. After two attempts, one is left.",
         ),
         Mistake(
             "resends-finished",
             lambda trial: trial.got in (_sends(["a.py", "b.py"]), _sends(["a.py", "c.py"])),
-            "A file that was reviewed or skipped is finished with. Another attempt would give the same result.",
+            "The router sends a file that was already reviewed or skipped. Another attempt would give the same result.",
         ),
         Mistake(
             "nowhere",
-            lambda trial: trial.got == _NOWHERE,
-            "An empty list sends nothing, and the run ends in silence with no draft. Return `'write_draft'`.",
+            lambda trial: trial.got == _NOWHERE and trial.expected == _DRAFT,
+            "The router returns an empty list, so the run would end with no draft. Return `'write_draft'`.",
         ),
     ),
     hints=(
-        "An unreadable file's status has a reason after the word. Which string method tests only the beginning?",
-        "There are now two reasons to go to `write_draft`. One is that nothing is due. What is the other?",
+        "The status of an unreadable file also contains a reason. Which string method tests only the beginning?",
+        "The router goes to `write_draft` when there is no file to send. When else must it go there?",
     ),
     solution="""
-        def dispatch(state):
+        def dispatch(state: Review) -> str | list[Send]:
             due = [path for path, status in state["status"].items() if status.startswith(("waiting", "unreadable"))]
             if not due or state["attempts"] >= 3:
                 return "write_draft"
             return [Send("check_file", {"folder": state["folder"], "path": path}) for path in due]
     """,
-    reason="The bound is in the state, so running out of attempts ends in a report. The recursion limit would raise.",
+    reason=(
+        "The count is in the state, so the run still ends with a draft after the last attempt. "
+        "If you relied on the recursion limit, the run would end with an exception."
+    ),
+    minutes=6,
 )

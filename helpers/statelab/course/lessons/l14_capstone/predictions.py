@@ -4,54 +4,69 @@ from statelab.course.authoring import Option, Prediction, raises
 
 SAVED = Prediction(
     "14-saved",
-    "With `no_repeats`, one review leaves 3 findings. The same folder is then reviewed again, on the same saved "
-    "thread. How many findings are there now?",
+    "With `no_repeats`, one review gives 3 findings. Then the same folder is reviewed again, on the same thread. "
+    "How many findings are there after the second review?",
     ask=lambda run: len(run.output["findings"]),
-    usual=Option(raises("TypeError"), "The saved tuples came back as lists, and a list cannot go into a set."),
+    usual=Option(raises("TypeError"), "The checkpoint returns each finding as a list, and a set cannot hold a list."),
     misconceptions=(
-        Option(3, "That needs `left` to hold what the reducer last returned. It holds what the checkpoint gave back."),
-        Option(6, "The old findings and the new do differ in type, but the reducer fails before it can keep both."),
-        Option(7, "That would be the 3, and all 4 new writes. Nothing in a second turn goes round the reducer."),
+        Option(3, "That would be right if `left` still held tuples. But `left` was loaded from a checkpoint."),
+        Option(
+            6, "The old findings are lists and the new ones are tuples, but the reducer fails before it keeps both."
+        ),
+        Option(
+            7, "That is the 3 old findings and all 4 new ones. But the second review also goes through the reducer."
+        ),
     ),
     picture={"fields": ["findings"]},
 )
 
 BROKEN = Prediction(
     "14-broken",
-    "Three files are as before, with their 4 findings. The fourth has a syntax error. How many findings come out?",
+    "Three files are the same as before, and have 4 findings. The fourth file has a syntax error. "
+    "How many findings does `invoke` return?",
     ask=lambda output: len(output["findings"]),
-    usual=Option(raises("SyntaxError"), "One `scan` raised, so its step failed, and the run with it."),
+    usual=Option(raises("SyntaxError"), "One `scan` raises the exception, and that stops the whole run."),
     misconceptions=(
-        Option(4, "The three good files may well have been checked, but a step is merged whole or not at all."),
-        Option(5, "Nothing turns an exception into an update. A node has to do that itself."),
-        Option(0, "No update is merged, but the run does not go on without them. The exception reaches you."),
+        Option(4, "The three good files may have been checked, but `invoke` returns nothing when a node raises."),
+        Option(5, "LangGraph does not turn an exception into a finding. The node has to do that itself."),
+        Option(0, "LangGraph does not hide the exception and continue. The exception reaches the caller."),
     ),
 )
 
 AGAIN = Prediction(
     "14-again",
-    "The second review is of `tax` alone, whose one file is clean. Which files does `findings` name after it?",
+    "The second review is of the folder `tax`. Its only file, `rates.py`, has no mistakes. "
+    "Which files does `findings` name after the second review?",
     ask=lambda run: sorted({finding[0] for finding in run.output["findings"]}),
-    usual=Option(["basket.py", "till.py"], "They are from the first review. Nothing has cleared them."),
-    misconceptions=(
-        Option([], "`Task` is only a name to LangGraph. Every field lasts as long as the thread, unless you clear it."),
-        Option(["rates.py"], "That file was checked, and has no findings. It added an empty list to what was there."),
-        Option(raises("FileNotFoundError"), "The old paths are still in `status`, but as reviewed, so none is opened."),
+    usual=Option(
+        ["basket.py", "till.py"],
+        "The second review starts with the findings of the first review, and no node resets them.",
     ),
-    picture={"fields": ["folder", "findings"], "steps": [5, 6, 7]},
+    misconceptions=(
+        Option([], "The name `Task` means nothing to LangGraph. These fields keep their values until you reset them."),
+        Option(["rates.py"], "`rates.py` has no findings, so its check adds an empty list to the old findings."),
+        Option(
+            raises("FileNotFoundError"),
+            "The old paths are still in `status`, but they are marked as reviewed, so no node opens them.",
+        ),
+    ),
+    # In step 7 a solved reducer turns the saved lists into tuples, which would be drawn as removed and added again.
+    picture={"fields": ["folder", "findings"], "steps": [5, 6]},
 )
 
 RESUME = Prediction(
     "14-resume",
     "The review pauses, and you answer `'approve'`. Which nodes run after your answer?",
     ask=lambda run: [node for step in run.steps if step.turn == run.steps[-1].turn for node in step.nodes],
-    usual=Option(["approve", "publish"], "The paused node starts again from its first line, and no earlier one does."),
+    usual=Option(["approve", "publish"], "The paused node runs again from its first line. The earlier nodes do not."),
     misconceptions=(
         Option(
-            ["publish"], "`approve` never returned. It has to run again, and this time `interrupt` gives the answer."
+            ["publish"],
+            "`approve` has not returned yet. It runs again, and this time `interrupt` returns your answer.",
         ),
         Option(
-            ["write_draft", "approve", "publish"], "The draft is in the checkpoint. A finished step is not repeated."
+            ["write_draft", "approve", "publish"],
+            "The draft is in the checkpoint. Resuming does not repeat a step that has finished.",
         ),
         Option(
             ["reset", "list_files", "approve", "publish"],
