@@ -71,6 +71,24 @@ class Notebook:
         outputs = self.page.evaluate("panel.model.toJSON().cells.flatMap(cell => cell.outputs ?? [])")
         return [output["ename"] for output in outputs if output["output_type"] == "error"]
 
+    def select(self, words):
+        """Scrolls to a cell and selects it, as a click in its margin does."""
+        cell = self.cell(words)
+        cell.locator(".jp-InputPrompt").first.click()
+        return cell
+
+    def edit(self, words, old, new):
+        cell = self.select(words)
+        self.page.evaluate(
+            """([before, after]) => {
+                const model = panel.content.activeCell.model.sharedModel;
+                if (!model.source.includes(before)) throw Error(`The cell has no ${before}`);
+                model.source = model.source.replace(before, after);
+            }""",
+            [old, new],
+        )
+        return cell
+
     def cell(self, words):
         """Scrolls to the first cell whose source has these words. JupyterLab draws only the cells in view."""
         index = self.page.evaluate(
@@ -85,6 +103,24 @@ class Notebook:
         cell = self.page.locator(f'.jp-NotebookPanel:not(.lm-mod-hidden) [data-windowed-list-index="{index}"].jp-Cell')
         cell.evaluate("cell => cell.scrollIntoView()")
         return cell
+
+
+def eventually(look):
+    deadline = time.monotonic() + PATIENCE_MS / 1000
+    while not look():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def is_in_view(part):
+    """Whether all of it is inside the notebook's window, and so on the screen without scrolling."""
+    return part.evaluate(
+        """part => {
+            const box = part.getBoundingClientRect();
+            const view = part.closest('.jp-WindowedPanel-outer').getBoundingClientRect();
+            return box.height > 0 && box.top >= view.top - 1 && box.bottom <= view.bottom + 1;
+        }"""
+    )
 
 
 def words_in(picture):

@@ -2,32 +2,13 @@
 
 import io
 import json
-import os
-import time
 
 import nbformat
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from tests.browser.jupyter import PATIENCE_MS, Notebook, browsing, find_chromium, serving, words_in
+from tests.browser.jupyter import Notebook, eventually, words_in
 
 from statelab.course.saving import WIDGET_VIEW
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    if not find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no Chromium on PATH.")
-    home = tmp_path_factory.mktemp("learner")
-    with serving(home) as (_, link), browsing() as page:
-        yield page, link, home / "my course"
-
-
-def eventually(look):
-    deadline = time.monotonic() + PATIENCE_MS / 1000
-    while not look():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def colours_of(picture):
@@ -87,11 +68,11 @@ def test_a_learner_reads_runs_explores_predicts_saves_and_reopens(lab):
     explorer.get_by_role("button", name="Reset").click()
     eventually(lambda: "['coffee', 'lunch', 'book']" in words_in(picture))
 
-    question = lesson.cell('"02-sees"').locator(".sl-question")
+    question = lesson.cell('"02-sees"').locator(".jp-OutputArea")
     expect(question.get_by_role("button")).to_have_count(4)
     expect(question.locator("img")).to_have_count(0)
     question.get_by_role("button", name="35").press("Enter")
-    expect(question).to_contain_text("That is the last update")
+    expect(question).to_contain_text("You chose: 35")
     assert "18 ⊕ 35" in words_in(question.locator("img"))
     assert json.loads((folder / "progress.json").read_text())["predictions"]["02-sees"] == {
         "first": "35",

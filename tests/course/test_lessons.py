@@ -3,6 +3,7 @@
 import json
 import re
 import socket
+from html import escape
 from importlib import import_module
 
 import pytest
@@ -11,7 +12,7 @@ from tests.course.minutes import LONGEST_SITTING, count_minutes, rounded
 from tests.course.walking import EXERCISE, NOTEBOOKS, cells, kernel, prose_of, run_cell, section
 
 from statelab.course.catalogue import all_lessons
-from statelab.course.predicting import EDITED
+from statelab.course.predicting import EDITED, Question
 from statelab.course.saving import WIDGET_VIEW
 
 LESSONS = all_lessons()
@@ -53,6 +54,8 @@ def test_it_runs_twice_and_then_backwards_without_the_network(lesson, connection
         if hasattr(value, "_repr_mimebundle_"):
             assert type(value).__module__.startswith("statelab"), "Showing a compiled graph calls an outside service."
             value._repr_mimebundle_()
+        if isinstance(value, Question):
+            value._options._repr_mimebundle_(), value._answer._repr_mimebundle_()
         return printed, repr(value)
 
     with kernel() as namespace:
@@ -83,7 +86,7 @@ def test_it_asks_and_sets_what_the_catalogue_lists(lesson):
     source = "\n".join(cell.source for cell in cells(lesson))
     assert re.findall(r'sl\.predict\(\s*"([^"]+)"', source) == [each.id for each in lesson.predictions]
     assert EXERCISE.findall(source) == [each.id for each in lesson.exercises]
-    assert EDITED not in json.dumps([cell.outputs for cell in cells(lesson)])
+    assert escape(EDITED) not in json.dumps([cell.outputs for cell in cells(lesson)])
     assert "sl.explore(" in source
     assert lesson.predictions
     assert len(lesson.exercises) >= (1 if lesson is LESSONS[0] else 3)

@@ -185,6 +185,11 @@ class Lesson:
     predictions: tuple[Prediction, ...]
     exercises: tuple[Exercise, ...]
 
+    @property
+    def number(self) -> str:
+        """Its two digits, with which each of its ids begins."""
+        return self.notebook[:2]
+
 
 def words_for(answer: Any, error: BaseException | None = None) -> str:
     """An answer or a result as the learner sees it."""

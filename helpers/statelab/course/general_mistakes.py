@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from difflib import get_close_matches
+from functools import partial
 from typing import Any
 
 from langgraph.errors import GraphRecursionError
 
-from statelab.course.authoring import Mistake, Trial
+from statelab.course.authoring import Mistake, Trial, clashed
 from statelab.diagnosis.diagnosing import diagnose
 from statelab.phrasing import show
 from statelab.recording.records import ABSENT, START, Task, Trace
@@ -94,10 +95,45 @@ def _endless_loop(trial: Trial) -> Iterator[str]:
         yield f"Your graph did not reach its end.{where} Check that the loop has a way out, and that it is taken."
 
 
-def _not_a_reducer(trial: Trial) -> Iterator[str]:
+def _diagnosed(kind: str, trial: Trial) -> Iterator[str]:
     for finding in diagnose(trial.run) if trial.run else ():
-        if finding.kind == "reducer_hidden":
+        if finding.kind == kind:
             yield f"{finding.message} {finding.fix}"
+
+
+def _reducer_raised(trial: Trial) -> Iterator[str]:
+    for step in trial.trace.steps:
+        for merge in step.merges:
+            field = trial.trace.fields[merge.field]
+            if merge.how != "refused" or field.rule != "reducer" or clashed(trial):
+                continue
+            call = f"{field.label}({show(merge.left, 40)}, {show(merge.right, 40)})"
+            advice = "Check that the reducer can take these two values."
+            if field.reducer is sum:
+                advice = "`sum` adds up the items of a list. The function that adds two values is `operator.add`."
+            yield f"LangGraph called `{call}` to merge a write into `{field.name}`, and that call raised. {advice}"
+
+
+def _refused_reducer(trial: Trial) -> Iterator[str]:
+    # LangGraph raises a plain ValueError for each of these, so only the text tells them apart.
+    text = str(trial.error) if isinstance(trial.error, ValueError) else ""
+    if text.startswith("no signature found for builtin"):
+        yield (
+            "LangGraph reads a reducer's parameters, and Python cannot show them for this built-in function. "
+            "Put it inside a function of your own, such as `lambda left, right: min(left, right)`."
+        )
+    elif text.startswith("Invalid reducer signature"):
+        yield "A reducer must take exactly two arguments: the field's value now, and the value in the update."
+    elif "already exists with a different type" in text:
+        yield (
+            "Two classes declare the same field with different reducers. A node's type hint counts as a declaration, "
+            "so check that each hint names the class that you gave to `StateGraph`."
+        )
+
+
+def _exited(trial: Trial) -> Iterator[str]:
+    if isinstance(trial.error, SystemExit):
+        yield "Your code calls `sys.exit()`, which stops the whole program. To finish a function, use `return`."
 
 
 def _listed(names: Iterable[str]) -> str:
@@ -114,6 +150,11 @@ GENERAL_MISTAKES = (
     IN_PLACE,
     _mistake("dropped-key", _dropped_key),
     _mistake("unknown-key", _unknown_key),
-    _mistake("not-a-reducer", _not_a_reducer),
+    _mistake("narrow-hint", partial(_diagnosed, "narrowed_state")),
+    _mistake("not-a-reducer", partial(_diagnosed, "reducer_hidden")),
     _mistake("endless-loop", _endless_loop),
+    _mistake("refused-reducer", _refused_reducer),
+    _mistake("exit", _exited),
 )
+# An exercise usually knows why its reducer would raise, so this is tried after the exercise's own mistakes.
+REDUCER_RAISED = _mistake("reducer-raised", _reducer_raised)

@@ -4,9 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from statelab.course.authoring import NOTHING_YET, Exercise, Mistake, Trial
-from statelab.course.general_mistakes import GENERAL_MISTAKES, IN_PLACE
+from statelab.course.general_mistakes import GENERAL_MISTAKES, IN_PLACE, REDUCER_RAISED
 from statelab.recording.errors import UnsupportedError
 from statelab.recording.records import ABSENT
+
+_CELL_RAISED = Mistake(
+    "cell-raised",
+    lambda trial: trial.error,
+    "The cell raised an error before your work could be checked. The traceback above shows the line.",
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,12 @@ def mark(exercise: Exercise, work: object, *, edited: bool = False) -> Verdict:
     return Verdict(len(passed), failed, next(_mistakes_in(failed, exercise, edited), None) if failed else None)
 
 
+def mark_error(error: BaseException) -> Verdict:
+    """The verdict on a cell that raised before its work could be checked."""
+    trial = Trial("running the cell", ABSENT, ABSENT, error=error)
+    return Verdict(0, trial, next(each for each in (*GENERAL_MISTAKES, _CELL_RAISED) if _fits(each, trial)))
+
+
 def _first_failure(exercise: Exercise, work: object, passed: list[Trial]) -> Trial | None:
     """Run the trials until one fails, and add those that pass to `passed`."""
     for trial in exercise.check(work):
@@ -55,7 +67,7 @@ def _mistakes_in(trial: Trial, exercise: Exercise, edited: bool) -> Iterator[Mis
         if general.id not in exercise.allows and _fits(general, trial):
             yield from (each for each in exercise.mistakes if each.refines == general.id and _fits(each, trial))
             yield general
-    yield from (each for each in exercise.mistakes if _fits(each, trial))
+    yield from (each for each in (*exercise.mistakes, REDUCER_RAISED) if _fits(each, trial))
     if is_like_starter:
         advice = f"You changed the code, but this check still fails as it did with the starter. {exercise.hints[0]}"
         yield Mistake("same-result", exercise.untouched.fits, advice)

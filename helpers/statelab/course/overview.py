@@ -1,6 +1,6 @@
 """The course at a glance, with how far the learner has come."""
 
-import base64
+import json
 from html import escape
 from typing import Any
 
@@ -9,10 +9,21 @@ import ipywidgets as w
 from statelab.course import progress_file
 from statelab.course.authoring import Lesson
 from statelab.course.catalogue import all_lessons
+from statelab.course.completion import is_complete, remaining
 from statelab.course.progress_file import Progress, ProgressError
+from statelab.course.shipped import core_ids
 from statelab.drawing import markup
 from statelab.phrasing import count
 from statelab.widgets.showing import Live, button
+
+_DONE, _ANSWERED = ("✓", markup.GOOD), ("●", markup.GOOD)
+_TRIED, _TO_DO = ("◐", markup.ACCENT), ("○", markup.MUTED)
+_DOWNLOAD = """
+const link = document.createElement("a");
+link.href = URL.createObjectURL(new Blob([{content}], {{type: "application/json"}}));
+link.download = "progress.json";
+link.click();
+"""
 
 
 def progress() -> "Overview":
@@ -30,15 +41,22 @@ class Overview(Live):
         return markup.paragraph(repr(self), markup.MUTED)
 
     def _widget(self) -> w.Widget:
-        table, download = w.HTML(), w.HTML()
+        table, script = w.HTML(), w.Output(layout={"display": "none"})
         upload = w.FileUpload(accept=".json", description="Load a file")
 
         def show(saved: Progress, message: str = "") -> None:
             notes = "".join(markup.paragraph(escape(each)) for each in (message, saved.notice) if each)
-            table.value = f'{_table(saved)}<div role="status">{notes}</div>'
-            content = base64.b64encode(progress_file.dumps(saved).encode()).decode()
-            link = f'download="progress.json" href="data:application/json;base64,{content}"'
-            download.value = f'<a class="jupyter-button" {link}>Download</a>'
+            table.value = f'<div role="status">{notes}</div>{_table(saved)}'
+
+        def download() -> None:
+            # The file is read at the click, because other lessons have been adding to it since this cell ran.
+            saved = progress_file.load()
+            source = _DOWNLOAD.format(content=json.dumps(progress_file.dumps(saved)))
+            script.outputs = ()
+            script.outputs = (
+                {"output_type": "display_data", "data": {"application/javascript": source}, "metadata": {}},
+            )
+            show(saved, "Your browser is saving progress.json, with everything in this table.")
 
         def load(change: Any) -> None:
             for file in change.new:
@@ -50,31 +68,52 @@ class Overview(Live):
 
         upload.observe(load, "value")
         show(progress_file.load())
-        return w.VBox([table, w.HBox([button("Refresh", lambda: show(progress_file.load())), download, upload])])
+        buttons = [button("Refresh", lambda: show(progress_file.load())), button("Download", download), upload]
+        return w.VBox([w.HBox(buttons), table, script])
 
 
 def _table(saved: Progress) -> str:
     lessons = all_lessons()
-    head = "<tr><th>Lesson</th><th>Minutes</th><th>Predictions</th><th>Exercises</th></tr>"
-    exercises = [saved.exercises.get(each.id) for lesson in lessons for each in lesson.exercises]
-    solved = sum(bool(work and work.solved) for work in exercises)
-    key = f"{solved} of {count(len(exercises), 'exercise')} solved. ✓ right or solved, ✕ tried, ○ still to do."
+    head = "".join(f"<th>{each}</th>" for each in ("Lesson", "Minutes", "Predictions", "Exercises", "Status"))
     rows = "".join(_row(lesson, saved) for lesson in lessons)
-    return f'<table class="sl-progress">{head}{rows}</table>{markup.paragraph(key, markup.MUTED)}'
+    complete = sum(is_complete(lesson.number, saved) for lesson in lessons)
+    solved = sum(work.solved for work in saved.exercises.values())
+    key = (
+        f"{complete} of {count(len(lessons), 'lesson')} complete, and {count(solved, 'exercise')} solved. "
+        "✓ is right or solved. ● is answered, with another first guess. ◐ is tried. ○ is still to do. "
+        'Those in brackets are under "Going further", which is optional.'
+    )
+    return f'<table class="sl-progress"><tr>{head}</tr>{rows}</table>{markup.paragraph(escape(key), markup.MUTED)}'
 
 
 def _row(lesson: Lesson, saved: Progress) -> str:
-    answers = {id: answer.right for id, answer in saved.predictions.items()}
-    works = {id: work.solved for id, work in saved.exercises.items()}
-    cells = (
-        f"{lesson.notebook[:2]} {escape(lesson.title)}",
-        lesson.minutes,
-        " ".join(_mark(answers.get(each.id), each.question) for each in lesson.predictions),
-        " ".join(_mark(works.get(each.id), each.title) for each in lesson.exercises),
-    )
+    core = core_ids(lesson.number)
+    predictions, exercises = {}, {}
+    for prediction in lesson.predictions:
+        answer = saved.predictions.get(prediction.id)
+        mark = _TO_DO if answer is None else _DONE if answer.right else _ANSWERED
+        predictions[prediction.id] = _marked(mark, prediction.question)
+    for exercise in lesson.exercises:
+        work = saved.exercises.get(exercise.id)
+        mark = _TO_DO if work is None else _DONE if work.solved else _TRIED
+        exercises[exercise.id] = _marked(mark, exercise.title)
+    left = len(remaining(lesson.number, saved))
+    status = ""
+    if not left:
+        status = f'<b style="color:{markup.GOOD}">Complete</b>'
+    elif left < len(core):
+        status = f"{left} to do"
+    title = f"{lesson.number} {escape(lesson.title)}"
+    cells = (title, lesson.minutes, _in_line(predictions, core), _in_line(exercises, core), status)
     return f"<tr>{''.join(f'<td>{cell}</td>' for cell in cells)}</tr>"
 
 
-def _mark(outcome: bool | None, title: str) -> str:
-    symbol, colour = {True: ("✓", markup.GOOD), False: ("✕", markup.BAD), None: ("○", markup.MUTED)}[outcome]
+def _marked(mark: tuple[str, str], title: str) -> str:
+    symbol, colour = mark
     return f'<span title="{escape(title)}" style="color:{colour}">{symbol}</span>'
+
+
+def _in_line(marks: dict[str, str], core: list[str]) -> str:
+    required = " ".join(mark for id, mark in marks.items() if id in core)
+    optional = " ".join(mark for id, mark in marks.items() if id not in core)
+    return f"{required} ({optional})" if optional else required

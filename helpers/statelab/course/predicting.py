@@ -7,17 +7,20 @@ from html import escape
 from typing import Any
 
 import ipywidgets as w
+from IPython.display import DisplayHandle, display
 
 from statelab.course import progress_file
-from statelab.course.authoring import Prediction, Words, raises, words_for
-from statelab.course.catalogue import find_prediction
+from statelab.course.authoring import Option, Prediction, Words, raises, words_for
+from statelab.course.catalogue import current_wording, find_prediction
+from statelab.course.completion import notes_html
 from statelab.drawing import markup
+from statelab.drawing.pictures import Picture
 from statelab.drawing.timelines import timeline
 from statelab.recording.records import Trace
 from statelab.recording.tracing import trace
-from statelab.widgets.showing import Live, button
+from statelab.widgets.showing import Live, button, reveal
 
-EDITED = "This is what the code does as it stands now, which is not what the lesson's own code does."
+EDITED = "You have changed the code, and this is what it does now. The lesson's own code gives another answer."
 
 
 def predict(id: str, subject: Any, *inputs: Any, **options: Any) -> "Question":
@@ -53,75 +56,129 @@ class _Choice:
     def html(self) -> str:
         return markup.code(self.words) if self.is_value else escape(self.words)
 
+    def explained(self, lead: str) -> str:
+        return markup.paragraph(f"<b>{lead}</b> {self.html}. {markup.prose(self.why)}")
 
-class Question(Live):
-    """The options, in an order that gives nothing away. The run is revealed by answering."""
+
+class Question:
+    """The options, in an order that gives nothing away. The run is revealed by answering.
+
+    It is shown as two outputs, the options and the answer. A notebook does not store what a widget shows, so the
+    answer is an ordinary output, which is replaced when the learner chooses. It is then there when the lesson is
+    opened again.
+    """
 
     def __init__(self, prediction: Prediction, answer: Any, run: Trace | None) -> None:
-        self._prediction = prediction
-        self._picture = timeline(run, **_fitting(prediction.picture, run)) if run else None
-        is_usual = words_for(answer) == words_for(prediction.usual.answer)
-        # The explanations are about the lesson's code, and may be false of code that the learner has changed.
-        options = [(each.answer, each.why * is_usual) for each in (prediction.usual, *prediction.misconceptions)]
-        options += [] if is_usual else [(answer, EDITED)]
-        choices = {words_for(each): _Choice(words_for(each), not isinstance(each, Words), why) for each, why in options}
-        self._right = choices[words_for(answer)]
-        self._choices = sorted(
-            choices.values(), key=lambda each: sha256(f"{prediction.id}{each.words}".encode()).digest()
-        )
-
-    @property
-    def id(self) -> str:
-        return self._prediction.id
-
-    @property
-    def answer(self) -> str:
-        """The words of the right option."""
-        return self._right.words
+        self.id, self.answer = prediction.id, words_for(answer)
+        self._is_usual = self.answer == prediction.usual.words
+        options = [prediction.usual, *prediction.misconceptions]
+        if not self._is_usual:
+            # The explanations are about the lesson's code, and may be false of code that the learner has changed.
+            options = [*(Option(each.answer, "") for each in options), Option(answer, EDITED)]
+        choices = {each.words: _Choice(each.words, not isinstance(each.answer, Words), each.why) for each in options}
+        shuffled = sorted(choices.values(), key=lambda each: sha256(f"{self.id}{each.words}".encode()).digest())
+        picture = timeline(run, **_fitting(prediction.picture, run)) if run else None
+        self._answer = _Answer(shuffled, choices[self.answer], picture)
+        self._options = _Options(prediction, self._answer)
 
     def __repr__(self) -> str:
-        options = "".join(f"\n  - {choice.words}" for choice in self._choices)
-        picture = f"\n{self._picture}" if self._picture else ""
-        return f"Predict: {self._prediction.question}{options}\nAnswer: {self._right.words}{picture}"
+        return f"{self._options}\n{self._answer}"
 
-    def _html(self) -> str:
-        options = "".join(f"<li>{choice.html}</li>" for choice in self._choices)
-        others = "".join(self._explained(each, "Not") for each in self._choices if each is not self._right and each.why)
-        answer = self._explained(self._right, "It is") + self._drawn() + others
-        return markup.card(f'{self._asked()}<ul style="margin:4px 0">{options}</ul>{markup.folded("Answer", answer)}')
+    def _ipython_display_(self) -> None:
+        saved = progress_file.load().predictions.get(self.id)
+        if saved and self._is_usual:
+            first = current_wording(self.id, saved.first)
+            self._answer.chosen = next((each for each in self._answer.choices if each.words == first), None)
+        display(self._options)
+        self._answer.output = display(self._answer, display_id=True)
+
+
+class _Answer(Live):
+    """The right option with its timeline. Until an option is chosen it is hidden or, with no kernel, folded."""
+
+    def __init__(self, choices: list[_Choice], right: _Choice, picture: Picture | None) -> None:
+        self.choices, self.right, self._picture = choices, right, picture
+        self.chosen: _Choice | None = None
+        self.output: DisplayHandle | None = None
+        self._notes = ""
+
+    def show(self, chosen: _Choice | None, notes: str = "") -> None:
+        self.chosen, self._notes = chosen, notes
+        if self.output:
+            self.output.update(self)
+
+    def __repr__(self) -> str:
+        picture = f"\n{self._picture}" if self._picture else ""
+        return f"Answer: {self.right.words}{picture}"
+
+    def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        if self.chosen is None:
+            return super()._repr_mimebundle_(**options)
+        return {"text/html": self._html(), "text/plain": repr(self)}, {}
 
     def _widget(self) -> w.Widget:
-        verdict = w.HTML()
-        buttons: dict[_Choice, w.Button] = {}
+        return w.Box()
 
-        def choose(chosen: _Choice) -> None:
+    def _html(self) -> str:
+        drawn = self._picture._repr_html_() if self._picture else ""
+        if self.chosen is None:
+            others = [each.explained("Not this:") for each in self.choices if each is not self.right and each.why]
+            return markup.card(markup.folded("Answer", self.right.explained("The answer:") + drawn + "".join(others)))
+        if self.chosen is self.right:
+            verdict = self.right.explained("✓ You chose the right answer:")
+        else:
+            verdict = self.chosen.explained("✕ You chose:") + self.right.explained("The answer:")
+        return markup.card(f'<div role="status">{verdict}</div>{drawn}{self._notes}')
+
+
+class _Options(Live):
+    """The question, and a button for each option."""
+
+    def __init__(self, prediction: Prediction, answer: _Answer) -> None:
+        self._prediction, self._answer = prediction, answer
+
+    def __repr__(self) -> str:
+        options = "".join(f"\n  - {choice.words}" for choice in self._answer.choices)
+        return f"Predict: {self._prediction.question}{options}"
+
+    def _html(self) -> str:
+        options = "".join(f"<li>{choice.html}</li>" for choice in self._answer.choices)
+        return markup.card(f'{self._asked()}<ul style="margin:4px 0">{options}</ul>')
+
+    def _widget(self) -> w.Widget:
+        answer, id = self._answer, self._prediction.id
+
+        def mark_buttons() -> None:
             for choice, each in buttons.items():
-                mark, style = ("✓ ", "sl-right") if choice is self._right else ("✕ ", "sl-wrong")
-                if choice in (chosen, self._right):
+                mark, style = ("✓ ", "sl-right") if choice is answer.right else ("✕ ", "sl-wrong")
+                if answer.chosen and choice in (answer.chosen, answer.right):
                     each.description = mark + choice.words
                     each.add_class(style)
-            saved = progress_file.record_prediction(self._prediction.id, chosen.words, chosen is self._right)
-            wrong = "" if chosen is self._right else self._explained(chosen, "✕ Not")
-            notice = markup.paragraph(escape(saved.notice), markup.BAD) if saved.notice else ""
-            right = self._explained(self._right, "It is" if wrong else "✓ Yes:")
-            verdict.value = f'<div role="status">{wrong}{right}</div>{self._drawn()}{notice}'
+                else:
+                    each.description = choice.words
+                    each.remove_class(style)
+            reveal(hide_button, answer.chosen is not None)
 
-        for choice in self._choices:
-            buttons[choice] = button(
-                choice.words, partial(choose, choice), "sl-option", *["sl-value"] * choice.is_value
-            )
-        return w.VBox([w.HTML(self._asked()), *buttons.values(), verdict], _dom_classes=["sl-question"])
+        def choose(chosen: _Choice) -> None:
+            saved = progress_file.record_prediction(id, chosen.words, chosen is answer.right)
+            answer.show(chosen, notes_html(saved, id))
+            mark_buttons()
+
+        def hide() -> None:
+            answer.show(None)
+            buttons[answer.choices[0]].focus()
+            mark_buttons()
+
+        buttons = {choice: button(choice.words, partial(choose, choice), "sl-option") for choice in answer.choices}
+        for choice, each in buttons.items():
+            if choice.is_value:
+                each.add_class("sl-value")
+        hide_button = button("Hide the answer", hide, "sl-small")
+        mark_buttons()
+        return w.VBox([w.HTML(self._asked()), *buttons.values(), hide_button], _dom_classes=["sl-question"])
 
     def _asked(self) -> str:
         return markup.paragraph(f"<b>Predict.</b> {markup.prose(self._prediction.question)}")
-
-    def _explained(self, choice: _Choice, lead: str) -> str:
-        if not choice.is_value:
-            lead = {"It is": "The answer:", "Not": "Not this:", "✕ Not": "✕ Not this:"}.get(lead, lead)
-        return markup.paragraph(f"<b>{lead}</b> {choice.html}. {markup.prose(choice.why)}")
-
-    def _drawn(self) -> str:
-        return self._picture._repr_html_() if self._picture else ""
 
 
 def _fitting(options: dict[str, Any], run: Trace) -> dict[str, Any]:

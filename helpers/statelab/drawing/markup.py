@@ -57,3 +57,14 @@ def card(html: str, colour: str = ACCENT) -> str:
         f"border-left:4px solid {colour};padding:4px 12px;margin:4px 0;max-width:920px;font-size:14px;line-height:1.5"
     )
     return f'<div class="mathjax_ignore tex2jax_ignore" style="{style}">{html}</div>'
+
+
+# Shift+Enter scrolls to the next cell, which can leave the top of a new card off the screen. This scrolls back to it.
+# It does nothing when a notebook is opened or run whole, because the selected cell is then somewhere else.
+BRING_INTO_VIEW = """<script>{
+  const card = document.currentScript?.previousElementSibling, cell = card?.closest(".jp-Cell");
+  if ([cell, cell?.nextElementSibling].some(each => each?.classList.contains("jp-mod-active"))) {
+    card.firstElementChild.style.scrollMargin = "32px";
+    setTimeout(() => card.firstElementChild.scrollIntoView({block: "nearest"}), 200);
+  }
+}</script>"""

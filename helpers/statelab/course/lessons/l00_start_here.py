@@ -7,12 +7,12 @@ from statelab.course.authoring import Exercise, Lesson, Mistake, Option, Predict
 
 PRICE = Prediction(
     "00-price",
-    "You order 5 cups. Look at `price_it` and `discount` in the first cell. What is `price` at the end?",
+    "You order 5 cups. Look at `price_it` and `discount` above. What is `price` at the end?",
     ask=lambda run: run.output["price"],
-    usual=Option(18, "`price_it` writes 20. Then `discount` reads that 20 and writes 18 in its place."),
+    usual=Option(18, "`price_it` writes 20. Then `discount` reads 20, takes 2 off, and writes 18."),
     misconceptions=(
-        Option(20, "That is the price after the first function. Five cups is enough for `discount` to change it."),
-        Option(38, "That would be 20 and 18 added together. A state can be told to add, but this one has not been."),
+        Option(20, "That is the price after `price_it`. But 5 cups is enough for the discount, so the price changes."),
+        Option(38, "That is 20 and 18 added together. In this graph, a new value replaces the old value."),
     ),
 )
 
@@ -32,7 +32,7 @@ NEW_PRICE = Exercise(
         Mistake(
             "one-cup",
             lambda trial: trial.got == 5,
-            "That is the price of one cup. The order may be for several, so multiply by `state['cups']`.",
+            "That is the price of one cup. The order can be for several cups, so multiply by `state['cups']`.",
         ),
     ),
     hints=("Which number in `new_price` is the price of one cup?", "What should the 4 become?"),
@@ -46,4 +46,4 @@ NEW_PRICE = Exercise(
     reason="The function reads `cups` from the state and returns the new `price`.",
 )
 
-LESSON = Lesson("00_start_here", "Start here", 5, (PRICE,), (NEW_PRICE,))
+LESSON = Lesson("00_start_here", "Start here", 20, (PRICE,), (NEW_PRICE,))

@@ -3,6 +3,7 @@
 import ast
 import dataclasses
 import inspect
+import operator
 import sys
 import typing
 from collections.abc import Iterator
@@ -69,9 +70,10 @@ def _hidden(hint: Any, schema: Any, wrapper: str = "") -> tuple[str, str] | None
     if origin is typing.Annotated:
         for extra in arguments[1:]:
             if isinstance(extra, str) and _names_a_reducer(extra, schema):
+                name = f"operator.{extra}" if hasattr(operator, extra) else extra
                 return (
-                    f"{quote(extra)} is in quotes, which makes it a mere note",
-                    f"Take the quotes away: {code(f'Annotated[..., {extra}]')}.",
+                    f"{quote(extra)} is in quotes, and LangGraph ignores a string there",
+                    f"Write the function itself, without quotes: {code(f'Annotated[..., {name}]')}.",
                 )
             if _is_reducer(extra):
                 name = name_of(extra)
