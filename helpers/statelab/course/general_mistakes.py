@@ -58,8 +58,9 @@ def _dropped_key(trial: Trial) -> Iterator[str]:
     for run, task in _tasks(trial.run):
         # A subgraph's own fields are meant to stay behind.
         private = {name for inner in task.subgraphs for name in inner.fields}
+        unwritten = [name for name in run.fields if name not in dict(task.writes)]
         for key in task.dropped:
-            nearest = None if key in run.fields else _nearest(key, run.fields)
+            nearest = None if key in run.fields else _nearest(key, unwritten)
             if task.node == START:
                 if nearest:
                     yield f"The input has the key `{key}`, but your state calls that field `{nearest}`."
