@@ -14,6 +14,7 @@ from statelab.course.authoring import (
     node_tasks,
     not_built,
     raises,
+    rule_of,
     try_graph,
 )
 
@@ -23,18 +24,17 @@ UNTOUCHED = Prediction(
     ask=lambda run: run.output,
     usual=Option(
         {"dish": "soup", "draft": "Today we have soup"},
-        "The update set `draft`. It did not mention `dish`, so `dish` stayed.",
+        "The update set `draft`. It did not name `dish`, so `dish` kept its value.",
     ),
     misconceptions=(
         Option(
             {"draft": "Today we have soup"},
-            "That is what the node returned. It would be the result if a node's return value became the whole state.",
+            "That is the node's update. LangGraph applies the update to the state, and `invoke` returns the state.",
         ),
         Option(
-            {"dish": None, "draft": "Today we have soup"},
-            "Leaving a field out of an update does not empty it. It says that you have no change to make.",
+            {"dish": None, "draft": "Today we have soup"}, "An update does not clear the fields that it leaves out."
         ),
-        Option({"dish": "soup"}, "That is the input. The node has no need to assign to `state`: returning is enough."),
+        Option({"dish": "soup"}, "That is the input. The node changed the state by returning an update."),
     ),
 )
 
@@ -42,22 +42,25 @@ LIST = Prediction(
     "01-list",
     "Each node returns a list with one note. What is `notes` at the end?",
     ask=lambda run: run.output["notes"],
-    usual=Option(["cut it"], "The second list replaced the first, just as the second draft replaced the first."),
+    usual=Option(["cut it"], "The second list replaced the first list."),
     misconceptions=(
-        Option(["wrote it", "cut it"], "Lists get no special treatment. Nothing here asks LangGraph to join them."),
-        Option(["wrote it"], "A field is not fixed by its first write. Any later node can write it again."),
-        Option([["wrote it"], ["cut it"]], "A field holds one value, not a history of the values written to it."),
+        Option(["wrote it", "cut it"], "LangGraph does not join two lists unless the schema tells it to."),
+        Option(["wrote it"], "The first write is not final. Any later node can write the field again."),
+        Option([["wrote it"], ["cut it"]], "A field holds one value. It does not keep a list of its earlier values."),
     ),
 )
 
 DICT = Prediction(
     "01-dict",
-    "The input has soup at 6 and tea at 3. What is `prices` at the end?",
+    "The input sets `prices` to `{'soup': 6, 'tea': 3}`. What is `prices` at the end?",
     ask=lambda run: run.output["prices"],
-    usual=Option({"tea": 2}, "The new dict replaced the old one, and soup went with it."),
+    usual=Option({"tea": 2}, "The new dict replaced the old dict, so the price of soup was lost."),
     misconceptions=(
-        Option({"soup": 6, "tea": 2}, "Fields that an update leaves out are kept, but keys inside a field are not."),
-        Option({"soup": 6, "tea": 3}, "The input is not protected. It is only the first write to each field."),
+        Option(
+            {"soup": 6, "tea": 2},
+            "LangGraph keeps the fields that an update leaves out. But `soup` is a key inside a field, not a field.",
+        ),
+        Option({"soup": 6, "tea": 3}, "The input is only the first write. A node can replace it."),
     ),
 )
 
@@ -65,16 +68,14 @@ MISSPELT = Prediction(
     "01-misspelt",
     "The input is `{'draft': 'Soup!'}`. What does `invoke` return?",
     ask=lambda run: run.output,
-    usual=Option({"draft": "Soup!"}, "`darft` is not a field, so that write was thrown away."),
+    usual=Option({"draft": "Soup!"}, "`darft` is not a field, so LangGraph dropped it."),
     misconceptions=(
-        Option(raises("KeyError"), "An error would be kinder. LangGraph does not check an update for unknown keys."),
+        Option(raises("KeyError"), "LangGraph raises no error for an unknown key in an update."),
         Option(
             {"draft": "Soup!", "darft": "Soup! Only 6."},
-            "A plain dict would gain a key. The state has room only for the fields that it declares.",
+            "An ordinary dict would get a new key. The state holds only the fields that the schema declares.",
         ),
-        Option(
-            {"draft": "Soup! Only 6."}, "That is what the author meant. Look again at the key that the node returns."
-        ),
+        Option({"draft": "Soup! Only 6."}, "The author wanted that result, but LangGraph does not correct spelling."),
     ),
 )
 
@@ -82,17 +83,60 @@ DEFAULT = Prediction(
     "01-default",
     "The input has only a `draft`. What is `revisions` at the end?",
     ask=lambda run: run.output["revisions"],
-    usual=Option(raises("KeyError"), "Nothing had written `revisions`, so the dict that `revise` got has no such key."),
+    usual=Option(raises("KeyError"), "Nothing had written `revisions`, so `state['revisions']` failed in `revise`."),
     misconceptions=(
-        Option(1, "That needs `= 0` to be a default. It is one in a dataclass, but not in a `TypedDict`."),
-        Option(raises("TypeError"), "That would be `None + 1`. A field that was never written is missing, not `None`."),
+        Option(1, "In a dataclass, `= 0` sets a default value. In a `TypedDict`, it does not."),
+        Option(
+            raises("TypeError"),
+            "`None + 1` would raise that error. But this field is not `None`: its key is missing from the state.",
+        ),
     ),
+)
+
+_WHICH_FIELDS = "a check of which fields your nodes write"
+
+
+def writes_only(trial: Trial, *fields: str) -> Trial:
+    """A further check on a trial's run: its nodes write no field but these."""
+    names = sorted({name for task in node_tasks(trial) for name, _ in task.writes})
+    return Trial(_WHICH_FIELDS, [name for name in names if name in fields], names, trial.run)
+
+
+def written(trial: Trial, field: str) -> list[Any]:
+    """The values that the nodes wrote to a field, in order."""
+    return [value for task in node_tasks(trial) for name, value in task.writes if name == field]
+
+
+def missing_key(trial: Trial) -> Any:
+    """The key of the `KeyError` that ended a trial, or None."""
+    return trial.error.args[0] if isinstance(trial.error, KeyError) else None
+
+
+WHOLE_STATE = Mistake(
+    "whole-state",
+    lambda trial: trial.given == _WHICH_FIELDS,
+    lambda trial: (
+        f"A node writes `{min(set(trial.got) - set(trial.expected))}`, but that field does not need to change. "
+        "Return only the fields that change."
+    ),
+)
+SAME_STEP = Mistake(
+    "same-step",
+    lambda trial: len(trial.trace.steps[1].nodes) > 1,
+    "Both nodes have an edge from `START`, so they run in the same step and receive the same state. "
+    "The second node needs an edge from the first node instead.",
+)
+ONE_NODE_RAN = Mistake(
+    "one-node-ran",
+    lambda trial: trial.error is None and len(node_tasks(trial)) == 1,
+    "Only one node ran. The graph needs two nodes, with an edge from the first node to the second.",
 )
 
 
 def _check_sign(graph: Any) -> Iterator[Trial]:
     for draft, cook in (("Soup!", "Ana"), ("Fresh bread.", "Kofi"), ("Pie?", "Mei")):
-        yield try_graph(graph, {"draft": draft, "cook": cook}, field="draft", expected=f"{draft} By {cook}.")
+        yield (trial := try_graph(graph, {"draft": draft, "cook": cook}, field="draft", expected=f"{draft} By {cook}."))
+    yield writes_only(trial, "draft")
 
 
 SIGN = Exercise(
@@ -100,23 +144,34 @@ SIGN = Exercise(
     "The missing signature",
     subject="signed",
     check=_check_sign,
-    untouched=Mistake("starter", lambda trial: dropped_keys(trial) == {"text"}, "The signature never reaches `draft`."),
+    untouched=Mistake(
+        "starter", lambda trial: dropped_keys(trial) == {"text"}, "`draft` does not get the cook's name."
+    ),
     mistakes=(
         Mistake(
             "new-field",
-            lambda trial: "text" in trial.trace.fields,
-            "Declaring `text` keeps the write, but in a field of its own. It is `draft` that should change.",
+            lambda trial: written(trial, "text") and not written(trial, "draft"),
+            "You declared `text`, so the signed text is stored in that new field. But `draft` must change.",
         ),
         Mistake(
-            "still-dropped", dropped_keys, "The node's key is still not a field. Check its spelling against `Signed`."
+            "still-dropped",
+            dropped_keys,
+            lambda trial: (
+                f"The node returns the key `{min(dropped_keys(trial))}`. That key is not a field, so LangGraph drops "
+                "it. Compare the key with the schema."
+            ),
+            refines="dropped-key",
         ),
         Mistake(
             "not-returned",
-            lambda trial: any(task.mutations for task in node_tasks(trial)),
-            "Assigning to `state[...]` changes only the node's own copy. Return the change as an update.",
+            lambda trial: any(task.mutations and not task.writes for task in node_tasks(trial)),
+            "The node mutates its own `state` dict, but LangGraph reads only what the node returns. "
+            "Return the new value in an update.",
+            refines="in-place",
         ),
+        WHOLE_STATE,
     ),
-    hints=("Open the timeline above. What does its red row say?", "Which keys does `Signed` declare?"),
+    hints=("Open the timeline above. What does its red row show?", "Which fields does `Signed` declare?"),
     solution="""
         class Signed(TypedDict):
             draft: str
@@ -129,21 +184,19 @@ SIGN = Exercise(
 
         signed = StateGraph(Signed).add_node(sign).add_edge(START, "sign").compile()
     """,
-    reason="`text` is not a field, so LangGraph dropped it. An update's keys have to be the names of fields.",
+    reason="`text` is not a field, so LangGraph dropped it. Each key in an update must be the name of a field.",
 )
 
 
 def _check_half_price(graph: Any) -> Iterator[Trial]:
     for dish, prices in (("soup", {"soup": 6, "tea": 3}), ("pie", {"tea": 3, "pie": 9, "jam": 1}), ("tea", {"tea": 4})):
         halved = prices | {dish: prices[dish] // 2}
-        yield try_graph(graph, {"dish": dish, "prices": prices}, field="prices", expected=halved)
-    trial = try_graph(graph, {"dish": "tea", "prices": {"tea": 4}}, field="prices", expected={"tea": 2})
-    yield Trial(trial.given, {"tea": 4}, _menu_afterwards(trial), trial.run, subject="the input's prices")
+        yield (trial := try_graph(graph, {"dish": dish, "prices": prices}, field="prices", expected=halved))
+    yield writes_only(trial, "prices")
 
 
-def _menu_afterwards(trial: Trial) -> Any:
-    changes = [each.after for task in node_tasks(trial) for each in task.mutations if each.leaked]
-    return changes[-1] if changes else trial.trace.steps[0].state["prices"]
+def _input_state(trial: Trial) -> Any:
+    return trial.trace.steps[0].state
 
 
 HALF_PRICE = Exercise(
@@ -151,27 +204,42 @@ HALF_PRICE = Exercise(
     "Halve one price",
     subject="offer",
     check=_check_half_price,
-    untouched=Mistake("starter", lambda trial: trial.got == {"soup": 3}, "Keep the other prices."),
+    untouched=Mistake("starter", lambda trial: trial.got == {"soup": 3}, "The other prices are lost."),
     mistakes=(
         Mistake(
             "in-place",
             lambda trial: any(each.leaked for task in node_tasks(trial) for each in task.mutations),
-            "You changed the dict that you were handed, and that is the caller's own menu. Build a new dict.",
+            "The node mutates the dict in `prices`. The code that called the graph still uses that same dict. "
+            "Build a new dict and return it.",
+            refines="in-place",
         ),
         Mistake(
             "old-wins",
-            lambda trial: trial.got == {"soup": 6, "tea": 3} and not dropped_keys(trial),
-            "The old price is back. When a dict is given a key twice the later one wins, so put the old prices first.",
+            lambda trial: written(trial, "prices") == [_input_state(trial)["prices"]],
+            "The dict that the node returns still has the old price for the dish. "
+            "Check that the halved price is the last value that you give to that key.",
         ),
         Mistake(
             "top-level",
-            dropped_keys,
-            "The dish became a key of the update itself, where it was dropped. It belongs inside `prices`.",
+            lambda trial: _input_state(trial)["dish"] in dropped_keys(trial),
+            "The name of the dish is a key of the update itself, so LangGraph dropped it. Put it inside `prices`.",
+            refines="dropped-key",
         ),
+        Mistake(
+            "quoted-dish",
+            lambda trial: trial.subject == "prices" and "dish" in trial.got and "prices" not in trial.got,
+            "Your new dict has the key `'dish'`. To use the dish's name, write the variable `dish` with no quotes.",
+        ),
+        Mistake(
+            "not-rounded",
+            lambda trial: trial.got["pie"] == _input_state(trial)["prices"]["pie"] / 2,
+            "The new price is not rounded down. `/` gives a fraction, and `//` rounds down.",
+        ),
+        WHOLE_STATE,
     ),
     hints=(
-        "A write replaces the whole of `prices`. What must the new value hold, besides the dish of the day?",
-        "What does `{**old, key: value}` make?",
+        "A write replaces the whole value of `prices`. Which prices must the new dict contain?",
+        "What does `{**old, key: value}` return?",
     ),
     solution="""
         class Offer(TypedDict):
@@ -186,7 +254,7 @@ HALF_PRICE = Exercise(
 
         offer = StateGraph(Offer).add_node(half_price).add_edge(START, "half_price").compile()
     """,
-    reason="The write replaces the field, so the node returns the whole new menu: a copy, with one price changed.",
+    reason="A write replaces the whole field. So the node returns a copy of all the prices, with one price changed.",
 )
 
 
@@ -195,8 +263,38 @@ def _check_chalkboard(graph: Any) -> Iterator[Trial]:
         given = {"dish": dish, "price": price, **earlier}
         yield try_graph(graph, given, field="draft", expected=f"{dish.upper()} for {price}")
         yield (trial := try_graph(graph, given, field="revisions", expected=earlier.get("revisions", 0) + 2))
-    written = [sorted(name for name, _ in task.writes) for task in node_tasks(trial)]
-    yield Trial("which fields each node writes", [["draft", "revisions"]] * 2, written, trial.run)
+    yield writes_only(trial, "draft", "revisions")
+    yield Trial(trial.given, 2, len(node_tasks(trial)), trial.run, subject="the number of nodes that ran")
+
+
+def _undeclared(trial: Trial) -> list[str]:
+    """The fields of the task that a node uses and the schema lacks."""
+    used = {*dropped_keys(trial), missing_key(trial)}
+    return [name for name in ("dish", "price", "draft", "revisions") if name in used and name not in trial.trace.fields]
+
+
+def _hidden_by_hint(trial: Trial) -> Iterator[str]:
+    """A type hint on `state` limits what a node receives, and the starter's class has only two of the four fields."""
+    for task in node_tasks(trial):
+        node = trial.trace.blueprint.nodes[task.node]
+        for name in (missing_key(trial) if task.error else None, "revisions"):
+            if name in trial.trace.fields and name not in node.reads:
+                yield (
+                    f"`{node.name}` does not receive `{name}`. Its `state` has the type hint `{node.schema.__name__}`, "
+                    "and a node receives only the fields of that class. Use the graph's schema as the hint."
+                )
+
+
+def _miscounted(trial: Trial) -> Iterator[str]:
+    if trial.subject != "revisions" or rule_of(trial, "revisions") != "replace":
+        return
+    for task in node_tasks(trial):
+        count = task.read.get("revisions", 0)
+        if dict(task.writes).get("revisions") != count + 1:
+            yield (
+                f"The count was {count} before `{task.node}`, so that node must write {count + 1} to `revisions`. "
+                "A write replaces the count, so each node must read the count and add 1."
+            )
 
 
 CHALKBOARD = Exercise(
@@ -206,31 +304,27 @@ CHALKBOARD = Exercise(
     check=_check_chalkboard,
     untouched=not_built("chalkboard"),
     mistakes=(
-        Mistake("undeclared", dropped_keys, "A node writes a key that the state does not declare, so it is dropped."),
+        Mistake(
+            "undeclared",
+            _undeclared,
+            lambda trial: f"A node uses `{_undeclared(trial)[0]}`, but your schema does not declare that field.",
+            refines="dropped-key",
+        ),
+        SAME_STEP,
+        Mistake("narrow-hint", lambda trial: any(_hidden_by_hint(trial)), lambda trial: next(_hidden_by_hint(trial))),
         Mistake(
             "no-default",
-            lambda trial: isinstance(trial.error, KeyError) and "revisions" in str(trial.error),
-            "This input has no `revisions`, and a `TypedDict` gives no default. Read it in a way that copes with that.",
+            lambda trial: missing_key(trial) == "revisions" and not written(trial, "revisions"),
+            "This input has no `revisions`, and a `TypedDict` has no default values. "
+            "Read the field in a way that works when the key is missing.",
         ),
-        Mistake(
-            "one-node-ran",
-            lambda trial: trial.error is None and len(node_tasks(trial)) == 1,
-            "Only one node ran. There should be two, with an edge from the first to the second.",
-        ),
-        Mistake(
-            "not-counted",
-            lambda trial: trial.subject == "revisions" and trial.got in (1, 2),
-            "A write replaces the count. Each node has to read the count so far, and return one more.",
-        ),
-        Mistake(
-            "whole-state",
-            lambda trial: any("dish" in dict(task.writes) for task in node_tasks(trial)),
-            "A node writes fields that it did not change. Return only `draft` and `revisions`.",
-        ),
+        ONE_NODE_RAN,
+        Mistake("not-counted", lambda trial: any(_miscounted(trial)), lambda trial: next(_miscounted(trial))),
+        WHOLE_STATE,
     ),
     hints=(
-        "Which four fields does the state need? Which graph in this lesson has two nodes in a row?",
-        "What does `state.get('revisions', 0)` give when the input left `revisions` out?",
+        "Which four fields does the schema need? How did `two_drafts` run two nodes in order?",
+        "What does `state.get('revisions', 0)` return when the input has no `revisions`?",
     ),
     solution="""
         class Chalk(TypedDict):
@@ -250,7 +344,8 @@ CHALKBOARD = Exercise(
 
         chalkboard = StateGraph(Chalk).add_sequence([headline, price_tag]).add_edge(START, "headline").compile()
     """,
-    reason="Only the first node can find `revisions` missing. By the second, it has been written.",
+    reason="Only the first node needs `get`. It writes `revisions`, so the second node always finds that key.",
+    minutes=8,
 )
 
-LESSON = Lesson("01_updates", "Updates", 25, (UNTOUCHED, LIST, DICT, MISSPELT, DEFAULT), (SIGN, HALF_PRICE, CHALKBOARD))
+LESSON = Lesson("01_updates", "Updates", 45, (UNTOUCHED, LIST, DICT, MISSPELT, DEFAULT), (SIGN, HALF_PRICE, CHALKBOARD))
