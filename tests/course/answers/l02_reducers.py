@@ -1,4 +1,7 @@
 PLAIN_PACES = ("paces: Annotated[int, operator.add]", "paces: int")
+LEDGER_FIELD = ("    ledger: Annotated[list[tuple[str, int]], operator.add]\n", "")
+HOST_ENTRY = ', "ledger": [(state["host"], cost)]'
+GUEST_ENTRY = ', "ledger": [(state["guest"], cost)]'
 PURCHASE = '{"cash": -state["loaf"], "loaves": 1}'
 
 ANSWERS = {
@@ -7,6 +10,19 @@ ANSWERS = {
         "constant": [PLAIN_PACES, ("800", "2000")],
         "place-adds": ("place: str", "place: Annotated[str, operator.add]"),
         "no-reducer": [PLAIN_PACES, ("800", 'state["paces"] + 800')],
+        "no-reducer: the nodes do the adding": [
+            PLAIN_PACES,
+            ("1200", 'state.get("paces", 0) + 1200'),
+            ("800", 'state["paces"] + 800'),
+        ],
+        "no-reducer: it is on the wrong field": [PLAIN_PACES, ("place: str", "place: Annotated[str, operator.add]")],
+        "same-result": ("operator.add", '"add"'),
+        "in-place": ("def to_tower(state):", 'def to_tower(state):\n    state["paces"] += 800'),
+        "misspelt-key": ('"paces": 800', '"pace": 800'),
+        "misnamed": ('"paces": 800', '"pace": 800'),
+        "quoted-reducer": ("operator.add", '"operator.add"'),
+        "sum-as-reducer": ("operator.add", "sum"),
+        "unnamed: another reducer": ("operator.add", "operator.mul"),
     },
     "02-taxi": {
         "right": ('{"spent": state["fare"], "log": ["taxi"]}', 'dict(log=["taxi"], spent=state.get("fare", 0))'),
@@ -19,6 +35,12 @@ ANSWERS = {
             ("Annotated[int, operator.add]", "int"),
             ('state["fare"]', 'state["spent"] + state["fare"]'),
         ],
+        "same-result": [('state["fare"]', 'state["fare"] + state["spent"]'), ('["taxi"]', '[*state["log"], "taxi"]')],
+        "in-place": [("    return", '    state["log"].append("taxi")\n    return'), (', "log": ["taxi"]', "")],
+        "misspelt-key": ('"log":', '"logs":'),
+        "whole-state": ('{"spent"', '{**state, "spent"'),
+        "unnamed: the fare is subtracted": ('state["fare"]', '-state["fare"]'),
+        "unnamed: no entry": (', "log": ["taxi"]', ""),
     },
     "02-ledger": {
         "right": [
@@ -26,11 +48,21 @@ ANSWERS = {
             ('(state["host"], cost)', '[state["host"], cost]'),
         ],
         "constant": [('(state["host"], cost)', '("Ana", 36)'), ('(state["guest"], cost)', '("Ben", 12)')],
-        "undeclared": ("    ledger: Annotated[list[tuple[str, int]], operator.add]\n", ""),
+        "undeclared": LEDGER_FIELD,
         "no-reducer": ("Annotated[list[tuple[str, int]], operator.add]", "list"),
         "bare-pair": ('[(state["host"], cost)]', '(state["host"], cost)'),
         "flattened": ('[(state["host"], cost)]', '[state["host"], cost]'),
         "whole-ledger": ('[(state["guest"], cost)]', 'state["ledger"] + [(state["guest"], cost)]'),
+        "same-result": [LEDGER_FIELD, (HOST_ENTRY, ""), (GUEST_ENTRY, "")],
+        "in-place": [(GUEST_ENTRY, ""), ("    cost = 4", '    state["ledger"].append(("Ben", 12))\n    cost = 4')],
+        "misspelt-key": ('"ledger": [(state["guest"]', '"leger": [(state["guest"]'),
+        "not-written": (GUEST_ENTRY, ""),
+        "whole-state": ('{"spent"', '{**state, "spent"'),
+        "right: the nodes keep the old pairs": [
+            ("Annotated[list[tuple[str, int]], operator.add]", "list"),
+            ('"ledger": [', '"ledger": state.get("ledger", []) + ['),
+        ],
+        "unnamed: the host pays twice": ('state["guest"]', 'state["host"]'),
     },
     "02-market": {
         "right": ("return {}", 'return {"cash": 0, "loaves": 0}'),
@@ -49,5 +81,19 @@ ANSWERS = {
             ("cash: Annotated[int, operator.add]", "cash: int"),
             ('-state["loaf"]', 'state["cash"] - state["loaf"]'),
         ],
+        "same-result": ("market = ", "market = None\ngraph = "),
+        "in-place": (f"return {PURCHASE}", 'state["cash"] -= state["loaf"]\n    return {"loaves": 1}'),
+        "misspelt-key": ('"loaves": 1', '"loafs": 1'),
+        "misnamed": ('"loaves": 1', '"loafs": 1'),
+        "dropped-key: in the other field": ('{"cash": -', '{"cahs": -'),
+        "price-written": ('"loaves": 1', '"loaf": 1'),
+        "whole-state: with the right result": ('return {"cash"', 'return {**state, "cash"'),
+        "same-step": ('add_edge("first", "second")', 'add_edge(START, "second")'),
+        "one-node-ran": ('.add_edge("first", "second")', ""),
+        "exact-cash": ('state["cash"] <', 'state["cash"] <='),
+        "sum-as-reducer": ("operator.add", "sum"),
+        "no-reducer: on the count": ("loaves: Annotated[int, operator.add]", "loaves: int"),
+        "unnamed: pays twice the price": ('-state["loaf"]', '-2 * state["loaf"]'),
+        "unnamed: never counts": (', "loaves": 1', ""),
     },
 }

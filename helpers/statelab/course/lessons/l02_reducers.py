@@ -17,16 +17,18 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
+from statelab.course.lessons.l01_updates import ONE_NODE_RAN, SAME_STEP, WHOLE_STATE, missing_key, writes_only, written
+from statelab.recording.records import Task
 
 SEES = Prediction(
     "02-sees",
-    "The nodes return 18, 35 and 68. When `book` starts, what does it find in `state['spent']`?",
+    "The nodes return 18, 35 and 68. When `book` starts, what is the value of `state['spent']`?",
     ask=lambda run: run.steps[3].tasks[0].read["spent"],
-    usual=Option(53, "The first two updates have been merged, and its own has not."),
+    usual=Option(53, "The updates from `coffee` and `lunch` have been merged. `book` has not returned its update yet."),
     misconceptions=(
-        Option(35, "That is the last update. A node is handed the merged value, never the updates that made it."),
-        Option(121, "That is the total after `book`. Its 68 cannot be merged until it has returned it."),
-        Option(0, "Updates are not saved up for the end of the run. They are merged after every step."),
+        Option(35, "That is the last update. A node receives the merged value, not the separate updates."),
+        Option(121, "That is the total after `book`. LangGraph can merge the 68 only after `book` returns it."),
+        Option(0, "LangGraph does not wait for the end of the run. It merges the updates after every step."),
     ),
     picture={"fields": ["spent", "log"]},
 )
@@ -35,11 +37,11 @@ INPUT = Prediction(
     "02-input",
     "The input is `{'spent': 10}`, and `coffee` returns 18. What is `spent` at the end?",
     ask=lambda run: run.output["spent"],
-    usual=Option(30, "The reducer ran twice: once for the input and once for `coffee`."),
+    usual=Option(30, "The reducer was called twice: once for the input, and once for `coffee`."),
     misconceptions=(
-        Option(29, "That is one fee, as if the input were stored directly. It takes the same way in as any update."),
-        Option(19, "That would be the result with no input. The starting value of 0 does not override yours."),
-        Option(28, "That is plain addition. LangGraph calls whatever function you gave it, fee and all."),
+        Option(29, "That includes only one fee. The reducer also merges the input, so there are two fees."),
+        Option(19, "That would be the result with no input. The starting value does not replace the input."),
+        Option(28, "That includes no fee. LangGraph calls your reducer, and this reducer adds 1 each time."),
     ),
     picture={"fields": ["spent"]},
 )
@@ -48,39 +50,73 @@ ITEM = Prediction(
     "02-item",
     "`ice_cream` returns a string for `log`, not a list. What is `log` at the end?",
     ask=lambda run: run.output["log"],
-    usual=Option(raises("TypeError"), "`['coffee'] + 'ice cream'` is an error in Python, so it is one here."),
+    usual=Option(raises("TypeError"), "The reducer tried `['coffee'] + 'ice cream'`, which is an error in Python."),
     misconceptions=(
-        Option(["coffee", "ice cream"], "That is `append`. `operator.add` is `+`, and nothing wraps the item for you."),
         Option(
-            ["coffee", *"ice cream"], "That is what `+=` or `extend` would do with a string. Plain `+` is stricter."
+            ["coffee", "ice cream"],
+            "`append` would give that. But `operator.add` is `+`, and LangGraph does not put the string in a list.",
         ),
-        Option("ice cream", "A field never falls back to replacing. Every write goes to its reducer."),
+        Option(["coffee", *"ice cream"], "`+=` or `extend` would give that. But `+` needs a list on both sides."),
+        Option("ice cream", "LangGraph does not replace the value when a reducer fails. It raises the error."),
     ),
 )
 
 ECHO = Prediction(
     "02-echo",
-    "Coffee is 18, lunch is 35, and `check` buys nothing. What is `spent` at the end?",
+    "Coffee costs 18, lunch costs 35, and `check` buys nothing. What is `spent` at the end?",
     ask=lambda run: run.output["spent"],
-    usual=Option(106, "`check` sent the total back as an update, and the reducer added it to itself."),
+    usual=Option(106, "`check` returned the total of 53 in its update, and the reducer added that 53 to the total."),
     misconceptions=(
-        Option(53, "That needs LangGraph to notice that the value is unchanged. It does not look: a key is a write."),
-        Option(88, "That would repeat only the last purchase. What `check` read, and sent back, was the whole total."),
-        Option(raises("InvalidUpdateError"), "Nothing is invalid. To the reducer, 53 is one more amount to add."),
+        Option(53, "LangGraph does not check whether a value has changed. It merges every field in the update."),
+        Option(88, "That repeats only the last purchase. But `check` read the whole total, and returned it."),
+        Option(raises("InvalidUpdateError"), "The update is valid. The reducer treats 53 as one more amount to add."),
     ),
 )
 
+SUM_AS_REDUCER = Mistake(
+    "sum-as-reducer",
+    lambda trial: trial.error and any(field.reducer is sum for field in trial.trace.fields.values()),
+    "`sum` adds up the items of one list, so it cannot be the reducer here. "
+    "A reducer takes two values, `left` and `right`, and returns the new value.",
+)
+
+
+def have_reducers(trial: Trial, *fields: str) -> Trial:
+    """A further check on a trial's graph: each of these fields has a reducer."""
+    found = [name for name in fields if rule_of(trial, name) == "reducer"]
+    return Trial("a check of which fields have a reducer", list(fields), found, trial.run)
+
+
+def lacks_reducer(trial: Trial, *fields: str) -> bool:
+    """Whether one of these fields is declared without a reducer."""
+    return any(name in trial.trace.fields and rule_of(trial, name) == "replace" for name in fields)
+
+
+def _misnamed(field: str) -> Mistake:
+    """A key in place of this field. The nearest name misleads here: `pace` is as close to `place` as to `paces`."""
+
+    def messages(trial: Trial) -> Iterator[str]:
+        for task in node_tasks(trial):
+            if len(task.dropped) == 1 and field in trial.trace.fields and field not in dict(task.writes):
+                yield (
+                    f"`{task.node}` returns the key `{min(task.dropped)}`. That key is not a field, so LangGraph drops "
+                    f"it. The node's update has no `{field}`."
+                )
+
+    return Mistake("misnamed", lambda trial: any(messages(trial)), lambda trial: next(messages(trial)), "dropped-key")
+
 
 def _resends(trial: Trial, field: str) -> bool:
-    """Whether a node's update to a list began with what the list already held."""
+    """Whether a reducer received a list that began with what the field already held."""
     merges = [merge for step in trial.trace.steps[1:] for merge in step.merges if merge.field == field]
-    return any(merge.left and merge.right[: len(merge.left)] == merge.left for merge in merges)
+    return any(each.how == "reduce" and each.left and each.right[: len(each.left)] == each.left for each in merges)
 
 
 def _check_paces(graph: Any) -> Iterator[Trial]:
     yield try_graph(graph, {}, field="paces", expected=2000)
     yield try_graph(graph, {"paces": 150, "place": "home"}, field="paces", expected=2150)
-    yield try_graph(graph, {"place": "home"}, field="place", expected="tower")
+    yield (trial := try_graph(graph, {"place": "home"}, field="place", expected="tower"))
+    yield have_reducers(trial, "paces")
 
 
 PACES = Exercise(
@@ -88,20 +124,28 @@ PACES = Exercise(
     "Count the paces",
     subject="hike",
     check=_check_paces,
-    untouched=Mistake("starter", lambda trial: trial.got == 800, "The second leg's paces replace the first's."),
+    untouched=Mistake("starter", lambda trial: trial.got == 800, "The 800 paces replace the 1200 paces."),
     mistakes=(
         Mistake(
             "place-adds",
-            lambda trial: rule_of(trial, "place") == "reducer",
-            "`place` has a reducer too, so the names run together. It is a current value, and should be replaced.",
+            lambda trial: trial.subject == "place" and rule_of(trial, "place") == "reducer",
+            "`place` has a reducer, so the places are merged. Each new place should replace the old place.",
         ),
         Mistake(
             "no-reducer",
-            lambda trial: rule_of(trial, "paces") == "replace",
-            "`paces` still has no reducer. Leave the nodes as they were, and change the field.",
+            lambda trial: lacks_reducer(trial, "paces"),
+            "`paces` has no reducer, so each write replaces its value. Attach a function to the field in the schema.",
         ),
+        Mistake(
+            "quoted-reducer",
+            lambda trial: isinstance(trial.trace.fields["paces"].annotation.__metadata__[-1], str),
+            "A name in quotes is only a string, so `paces` has no reducer. Give `Annotated` the function itself.",
+            refines="not-a-reducer",
+        ),
+        _misnamed("paces"),
+        SUM_AS_REDUCER,
     ),
-    hints=("Is it the node or the field that decides how an update is merged?", "How did `Trip` declare `spent`?"),
+    hints=("Which part of the code decides how an update is merged?", "How did `Trip` declare `spent`?"),
     solution="""
         class Hike(TypedDict):
             paces: Annotated[int, operator.add]
@@ -118,7 +162,7 @@ PACES = Exercise(
 
         hike = StateGraph(Hike).add_sequence([to_bridge, to_tower]).add_edge(START, "to_bridge").compile()
     """,
-    reason="A total needs a reducer. A current value, such as where you are, needs none.",
+    reason="A total needs a reducer. A current value, such as the place where you are now, does not need one.",
 )
 
 
@@ -127,8 +171,12 @@ def _check_taxi(graph: Any) -> Iterator[Trial]:
         given = {"fare": fare, "spent": spent, "log": log}
         yield try_graph(graph, given, field="spent", expected=spent + fare)
         yield (trial := try_graph(graph, given, field="log", expected=[*log, "taxi"]))
-    kept = [name for name in ("spent", "log") if rule_of(trial, name) == "reducer"]
-    yield Trial("which fields have a reducer", ["spent", "log"], kept)
+    yield have_reducers(trial, "spent", "log")
+    yield writes_only(trial, "spent", "log")
+
+
+def _returns_total(trial: Trial) -> bool:
+    return trial.subject == "spent" and trial.error is None and written(trial, "spent") == [trial.expected]
 
 
 TAXI = Exercise(
@@ -138,39 +186,42 @@ TAXI = Exercise(
     check=_check_taxi,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.got == 126 and _resends(trial, "log"),
-        "The day's spending is counted twice.",
+        lambda trial: _returns_total(trial) and _resends(trial, "log"),
+        "The earlier purchases are counted twice.",
     ),
     mistakes=(
         Mistake(
+            "reducer-removed",
+            lambda trial: lacks_reducer(trial, "spent", "log"),
+            "You removed a reducer. In a larger graph, other nodes need it. Keep the schema, and fix the node.",
+        ),
+        Mistake(
             "running-total",
-            lambda trial: trial.got == 126,
-            "The node adds the old total, and then the reducer adds it again. Return the fare alone.",
+            _returns_total,
+            "The node adds the old total, and then the reducer adds the old total again. Return only the fare.",
         ),
         Mistake(
             "appended",
-            lambda trial: "NoneType" in str(trial.error),
-            "The update holds `None`, which is what a list's `append` returns. Send a new list with the one entry.",
+            lambda trial: written(trial, "log") == [None] and node_tasks(trial)[0].mutations,
+            "The node mutates `log`, and its update has `None` for `log`. A list's `append` method returns `None`. "
+            "Return a new list that holds only the new entry.",
+            refines="in-place",
         ),
         Mistake(
             "bare-item",
-            lambda trial: "concatenate list" in str(trial.error),
-            "`operator.add` joins two lists. Send the one new entry inside a list.",
+            lambda trial: isinstance(written(trial, "log")[0], str),
+            "The node returns a string for `log`, but `operator.add` needs a list. Put the new entry inside a list.",
         ),
         Mistake(
             "whole-log",
             lambda trial: trial.subject == "log" and _resends(trial, "log"),
-            "The total is right now. The log has the same fault: the node sends the old entries again.",
+            "The total is correct. But the node still returns the old entries of `log`, so they are added again.",
         ),
-        Mistake(
-            "reducer-removed",
-            lambda trial: trial.run is None and trial.error is None,
-            "That gives the right numbers here, but other nodes rely on those reducers. Keep them, and mend the node.",
-        ),
+        WHOLE_STATE,
     ),
     hints=(
-        "Open the timeline. In step 1, what is to the right of each ⊕?",
-        "The reducer already has the old value, as `left`. What is the least that it needs from the node?",
+        "Open the timeline. In step 1, which values does the node return? They are to the right of each ⊕.",
+        "The reducer already has the old value, as `left`. What else does it need from the node?",
     ),
     solution="""
         class Evening(TypedDict):
@@ -185,7 +236,7 @@ TAXI = Exercise(
 
         ride_home = StateGraph(Evening).add_node(taxi).add_edge(START, "taxi").compile()
     """,
-    reason="The node sends only what is new. It has no need to read `spent` or `log` at all.",
+    reason="The node returns only what is new. It does not need to read `spent` or `log`.",
 )
 
 
@@ -194,11 +245,21 @@ def _check_ledger(graph: Any) -> Iterator[Trial]:
         given = {"host": host, "guest": guest, "people": people} | ({"ledger": earlier} if earlier else {})
         entries = [*earlier, (host, 12 * people), (guest, 4 * people)]
         yield try_graph(graph, given, field="ledger", expected=entries, view=_as_pairs)
-        yield try_graph(graph, given, field="spent", expected=16 * people)
+        yield (trial := try_graph(graph, given, field="spent", expected=16 * people))
+    yield writes_only(trial, "spent", "ledger")
 
 
 def _as_pairs(ledger: Any) -> Any:
     return [tuple(each) if isinstance(each, list) else each for each in ledger] if isinstance(ledger, list) else ledger
+
+
+def _writes_pair_as(trial: Trial, kind: type) -> bool:
+    """Whether a node wrote a name and an amount as a value of this type, with no list around it."""
+    return any(isinstance(each, kind) and [type(part) for part in each] == [str, int] for each in _entries(trial))
+
+
+def _entries(trial: Trial) -> list[Any]:
+    return [each for each in written(trial, "ledger") if isinstance(each, list | tuple)]
 
 
 LEDGER = Exercise(
@@ -209,34 +270,45 @@ LEDGER = Exercise(
     untouched=Mistake(
         "starter",
         lambda trial: "ledger" not in trial.trace.fields and not dropped_keys(trial),
-        "There is no ledger yet.",
+        "The schema has no `ledger` yet.",
     ),
     mistakes=(
-        Mistake("undeclared", dropped_keys, "The nodes write a key that `Outing` does not declare, so it is dropped."),
+        Mistake(
+            "undeclared",
+            lambda trial: "ledger" in {*dropped_keys(trial), missing_key(trial)} - trial.trace.fields.keys(),
+            "A node uses `ledger`, but your schema does not declare that field.",
+            refines="dropped-key",
+        ),
+        Mistake(
+            "not-written",
+            lambda trial: trial.error is None and "ledger" in trial.trace.fields and len(written(trial, "ledger")) < 2,
+            "The schema has `ledger`, but a node does not write it. Each node must return its own pair.",
+        ),
         Mistake(
             "no-reducer",
-            lambda trial: rule_of(trial, "ledger") == "replace",
-            "`ledger` has no reducer, so each entry replaces the ones before it.",
+            lambda trial: lacks_reducer(trial, "ledger") and _as_pairs(written(trial, "ledger")[-1]) == [("Ben", 12)],
+            "`ledger` has no reducer, so each write replaces the earlier pairs.",
         ),
         Mistake(
             "bare-pair",
-            lambda trial: "concatenate list" in str(trial.error),
-            "The pair is one item, and `operator.add` joins lists. Put the pair inside a list.",
+            lambda trial: _writes_pair_as(trial, tuple),
+            "A node returns a pair for `ledger`, but the field is a list of pairs. Put the pair inside a list.",
         ),
         Mistake(
             "flattened",
-            lambda trial: trial.got[:2] == ["Ana", 36],
-            "`[name, amount]` is a list of two items, and both were added. You want a list of one item: the pair.",
+            lambda trial: _writes_pair_as(trial, list),
+            "`[name, amount]` is a list of two items. Return a list of one item, and make that item the pair.",
         ),
         Mistake(
             "whole-ledger",
             lambda trial: _resends(trial, "ledger"),
-            "A node sends the old entries along with its own, and the reducer adds them again.",
+            "A node returns the old pairs together with its new pair, so the reducer adds the old pairs again.",
         ),
+        WHOLE_STATE,
     ),
     hints=(
-        "There are three places to change: the state, and each node. Which field in this lesson is most like a ledger?",
-        "If the ledger is a list of pairs, what does a list that holds just one pair look like?",
+        "You must change the schema and both nodes. Which field in this lesson also collects entries in a list?",
+        "The ledger is a list of pairs. How do you write a list that holds only one pair?",
     ),
     solution="""
         class Outing(TypedDict):
@@ -259,7 +331,8 @@ LEDGER = Exercise(
 
         cinema = StateGraph(Outing).add_sequence([tickets, snacks]).add_edge(START, "tickets").compile()
     """,
-    reason="Each node sends a list of one entry. A ledger in the input is merged first, so it needs no extra code.",
+    reason="Each node returns a list with one pair. The reducer merges the input first, so the old pairs come first.",
+    minutes=6,
 )
 
 
@@ -268,64 +341,90 @@ def _check_market(graph: Any) -> Iterator[Trial]:
         given = {"cash": cash, "loaf": loaf}
         yield try_graph(graph, given, field="cash", expected=cash - loaves * loaf)
         yield (trial := try_graph(graph, given, field="loaves", expected=loaves))
-    merged = [name for name in ("cash", "loaves") if rule_of(trial, name) == "reducer"]
-    yield Trial("which fields have a reducer", ["cash", "loaves"], merged)
+    yield have_reducers(trial, "cash", "loaves")
+    yield writes_only(trial, "cash", "loaves")
+
+
+def _returns_state(task: Task) -> bool:
+    update = dict(task.writes)
+    return update.keys() >= task.read.keys() and update["loaf"] == task.read["loaf"] and "loaves" in task.read
+
+
+def _pays(task: Task) -> bool:
+    return bool(dict(task.writes).get("cash"))
+
+
+def _counts_old_loaves(task: Task) -> bool:
+    return bool(task.read["loaves"] > 0 and dict(task.writes).get("loaves") == task.read["loaves"] + 1)
 
 
 MARKET = Exercise(
     "02-market",
-    "A purse that runs down",
+    "Buy bread at the market",
     subject="market",
     check=_check_market,
     untouched=not_built("market"),
     mistakes=(
+        SUM_AS_REDUCER,
         Mistake(
             "input-subtracted",
-            lambda trial: trial.trace.steps[0].state["cash"] < 0,
-            "Your reducer subtracts, and the input goes through it too: see step 0. Add, and send a negative amount.",
+            lambda trial: trial.trace.steps[0].state["cash"] == -trial.trace.steps[0].input["cash"],
+            "Your reducer subtracts, and it merges the input too, so `cash` is negative at step 0. "
+            "Use a reducer that adds, and return a negative amount.",
         ),
         Mistake(
             "undeclared",
-            lambda trial: isinstance(trial.error, KeyError) and trial.error.args[0] not in trial.trace.fields,
-            "A node reads a key that is not a field. The state has to declare `cash`, `loaf` and `loaves`.",
+            lambda trial: missing_key(trial) in {"cash", "loaf", "loaves"} - trial.trace.fields.keys(),
+            lambda trial: f"A node reads `{missing_key(trial)}`, but your schema does not declare that field.",
+        ),
+        _misnamed("loaves"),
+        SAME_STEP,
+        Mistake(
+            "no-reducer",
+            lambda trial: lacks_reducer(trial, "cash", "loaves"),
+            "Both `cash` and `loaves` need a reducer, so that each node can return only its own change.",
         ),
         Mistake(
             "whole-state",
-            lambda trial: any("loaf" in dict(task.writes) for task in node_tasks(trial)),
-            "A node returns the whole state, so the reducers add it to itself. Return only the change, or `{}`.",
+            lambda trial: any(map(_returns_state, node_tasks(trial))),
+            "A node returns every field of the state. Return only the changes, or `{}` when nothing changes.",
         ),
         Mistake(
-            "cash-grows",
-            lambda trial: trial.subject == "cash" and trial.got > trial.trace.steps[0].state["cash"],
-            "Buying made you richer. The reducer adds whatever you send, so what should a purchase send?",
-        ),
-        Mistake(
-            "running-count",
-            lambda trial: trial.subject == "loaves" and (trial.expected, trial.got) == (2, 3),
-            "Two loaves were counted as three. The reducer already has the count so far, so a purchase sends 1.",
-        ),
-        Mistake(
-            "overdrawn",
-            lambda trial: rule_of(trial, "cash") == "reducer" and trial.got < 0,
-            "A node bought a loaf that it could not pay for. Each one can read how much cash is left.",
+            "price-written",
+            lambda trial: written(trial, "loaf"),
+            "A node returns the key `loaf`, which is the price. The number of loaves is in the field `loaves`.",
         ),
         Mistake(
             "none-update",
-            lambda trial: "NoneType" in str(trial.error) and trial.run,
-            "`None` went to a reducer. To change nothing, leave the key out.",
+            lambda trial: None in written(trial, "cash") + written(trial, "loaves"),
+            "An update has `None` for a field, and the reducer receives it. To change nothing, leave the key out.",
         ),
         Mistake(
-            "no-reducer",
-            lambda trial: (
-                trial.error is None
-                and (trial.run is None or "replace" in (rule_of(trial, "cash"), rule_of(trial, "loaves")))
-            ),
-            "Both `cash` and `loaves` need a reducer, so that a node can send just its change.",
+            "cash-grows",
+            lambda trial: any(each.result > each.left for each in trial.trace.steps[1].merges if each.field == "cash"),
+            "`cash` went up in step 1. The reducer adds the number that the node returns. "
+            "Which number would make `cash` go down by the price?",
         ),
+        Mistake(
+            "running-count",
+            lambda trial: trial.subject == "loaves" and any(map(_counts_old_loaves, node_tasks(trial))),
+            "A node returns the new total of loaves, but the reducer already has the old count. Return 1 for one loaf.",
+        ),
+        Mistake(
+            "overdrawn",
+            lambda trial: any(_pays(task) and task.read["cash"] < task.read["loaf"] for task in node_tasks(trial)),
+            "A node paid for a loaf when there was not enough cash. Compare `cash` with the price first.",
+        ),
+        Mistake(
+            "exact-cash",
+            lambda trial: any(not _pays(task) and task.read["cash"] == task.read["loaf"] for task in node_tasks(trial)),
+            "A node bought nothing when `cash` was equal to the price. That is enough cash for one loaf.",
+        ),
+        ONE_NODE_RAN,
     ),
     hints=(
-        "With `operator.add` on `cash`, what number makes it go down by the price of a loaf?",
-        "What does a node return when it has nothing to change? And what is `loaves` then, if nobody writes it?",
+        "Suppose the reducer of `cash` is `operator.add`. Which number makes `cash` go down by the price of a loaf?",
+        "What does a node return when it has nothing to change? What is `loaves` if no node writes it?",
     ),
     solution="""
         class Purse(TypedDict):
@@ -344,9 +443,10 @@ MARKET = Exercise(
         market = builder.add_edge(START, "first").add_edge("first", "second").compile()
     """,
     reason=(
-        "A node reads the merged value to decide, and sends only the change. One function serves as both nodes, under "
-        "two names. `loaves` starts at `int()`, so it is 0 if nothing is bought."
+        "Each node reads the current `cash` to decide, and returns only the change. Both nodes use the same function, "
+        "with different names. `loaves` starts at `int()`, so it is 0 if you buy nothing."
     ),
+    minutes=8,
 )
 
-LESSON = Lesson("02_reducers", "Reducers", 30, (SEES, INPUT, ITEM, ECHO), (PACES, TAXI, LEDGER, MARKET))
+LESSON = Lesson("02_reducers", "Reducers", 50, (SEES, INPUT, ITEM, ECHO), (PACES, TAXI, LEDGER, MARKET))
