@@ -1,3 +1,5 @@
+from tests.course.answering import NotPossible
+
 OPEN_FIELD = "Annotated[int | None, lowest]"
 OTHERS = "[topic for topic in left if topic != right]"
 
@@ -5,17 +7,35 @@ ANSWERS = {
     "03-fastest": {
         "right": (OPEN_FIELD, "Annotated[int, lambda left, right: min(left, right) if left else right]"),
         "constant": (OPEN_FIELD, "Annotated[int, lambda left, right: 4]"),
-        "no-reducer": (OPEN_FIELD, "Annotated[int, lowest] | None"),
+        "no-reducer": (OPEN_FIELD, "int | None"),
         "slowest": (OPEN_FIELD, "Annotated[int, highest]"),
+        "right: Optional": [("class", "from typing import Optional\n\nclass"), ("int | None", "Optional[int]")],
+        "not-a-reducer": (OPEN_FIELD, "Annotated[int, lowest] | None"),
+        "same-result": (OPEN_FIELD, "Annotated[float, lowest]"),
+        "starts-at-zero": (OPEN_FIELD, "Annotated[int, lowest] = 9999"),
+        "in-place": ('state["times"][1]', 'state["times"].pop()'),
+        "misspelt-key": ('{"fastest": state["times"][1]', '{"fastet": state["times"][1]'),
+        "sum-as-reducer": ("lowest", "sum"),
+        "whole-state": ('{"fastest"', '{**state, "fastest"'),
+        "unnamed: the times are added": ("lowest", "operator.add"),
+        "unnamed: the earlier time is overwritten": [
+            ("int | None", "int"),
+            ('state["times"][0]', 'Overwrite(state["times"][0])'),
+        ],
     },
     "03-tally": {
         "right": "tally = lambda a, b: {name: a.get(name, 0) + b.get(name, 0) for name in a | b}",
         "constant": ("return totals", 'return {"Ana": 5}'),
         "changes-left": ("dict(left)", "left"),
-        "returns-none": ("return totals", "return left.update(totals)"),
+        "returns-none": ("return totals", "return totals.update(totals)"),
         "key-error": ("totals.get(name, 0)", "totals[name]"),
         "drops-losers": "from collections import Counter\ntally = lambda a, b: Counter(a) + Counter(b)",
         "drops-players": "tally = lambda a, b: {name: a.get(name, 0) + b[name] for name in b}",
+        "same-result": "tally = lambda left, right: {**left, **right}",
+        "in-place": ("return totals", "right.clear()\n    return totals"),
+        "misspelt-key": NotPossible("The keys are the players' names, which come from the arguments."),
+        "unnamed: subtracts": ("+ points", "- points"),
+        "unnamed: the variable's name is the key": ("totals[name] =", 'totals["name"] ='),
     },
     "03-again": {
         "right": ("Overwrite(3)", '3 - state["lives"]'),
@@ -30,6 +50,14 @@ ANSWERS = {
         "emptied": ('Overwrite(["start"])', "Overwrite([])"),
         "lives-added": ("Overwrite(3)", "3"),
         "history-kept": ('Overwrite(["start"])', '["start"]'),
+        "same-result": [("Overwrite(3)", "3"), ('Overwrite(["start"])', '[] + ["start"]')],
+        "in-place": [
+            ("def restart(state):", 'def restart(state):\n    state["history"].clear()'),
+            ('Overwrite(["start"])', '["start"]'),
+        ],
+        "misspelt-key": ('"lives": Overwrite', '"live": Overwrite'),
+        "unnamed: too many lives": ("Overwrite(3)", "Overwrite(4)"),
+        "unnamed: miss does the work": [("Overwrite(3)", "3"), ("-1", "Overwrite(2)")],
     },
     "03-latest": {
         "right": ("[*others, right][-3:]", "others[-2:] + [right]"),
@@ -41,5 +69,9 @@ ANSWERS = {
         "wrong-three": ("[-3:]", "[:3]"),
         "repeated": (OTHERS, "left"),
         "not-moved": ("[*others, right]", "unique(left, [right])"),
+        "same-result": ("def latest_topics", "latest_topics = None\n\n\ndef latest"),
+        "in-place": ("return []", "left.clear()\n        return left"),
+        "misspelt-key": NotPossible("The reducer works on a list, and uses no key."),
+        "unnamed: the newest comes first": ("[*others, right][-3:]", "[right, *others][:3]"),
     },
 }
