@@ -22,27 +22,36 @@ from statelab.course.authoring import (
 
 SEES = Prediction(
     "05-sees",
-    "The input is empty, and `coach` is the last to finish. How many quotes does it count?",
+    "The input is empty, and `coach` finishes last. How many quotes does `coach` count?",
     ask=lambda run: run.output["seen"],
-    usual=Option(0, "It was handed the state from before the step, and nothing is merged until the step ends."),
+    usual=Option(0, "`coach` received the state from before the step, when `quotes` was still empty."),
     misconceptions=(
-        Option(2, "That needs the reducer to run as each node finishes. It runs only when they all have."),
-        Option(3, "That is the count after the step. `coach` has not even returned its own quote yet."),
-        Option(1, "The train answered at once, but its update waits for the end of the step like the others."),
+        Option(2, "The other two nodes have finished, but their updates are not merged until the step ends."),
+        Option(3, "There are 3 quotes after the step. But `coach` counts them during the step."),
+        Option(1, "`train` finishes immediately, but its update is not merged until the step ends."),
     ),
     picture={"fields": ["seen"]},
 )
 
 ORDER = Prediction(
     "05-order",
-    "In the same run, in what order do the three end up in `quotes`?",
+    "At the end of the same run, in what order are the three quotes in `quotes`?",
     ask=lambda run: Words(", ".join(name for _, name in run.output["quotes"])),
-    usual=Option(Words("coach, plane, train"), "The updates are merged in the order of the nodes' names."),
+    usual=Option(
+        Words("coach, plane, train"), "In this graph, the updates are merged in alphabetical order of the nodes' names."
+    ),
     misconceptions=(
-        Option(Words("train, plane, coach"), "That is the order in which they finished, which the merge ignores."),
-        Option(Words("plane, train, coach"), "That is the order in which the nodes and edges were added."),
         Option(
-            Words("It varies from run to run"), "The nodes race, but their updates are sorted before any is merged."
+            Words("train, plane, coach"),
+            "The nodes finished in that order. But LangGraph does not merge updates in the order of finishing.",
+        ),
+        Option(
+            Words("plane, train, coach"),
+            "The nodes were added to the graph in that order. But LangGraph does not use that order.",
+        ),
+        Option(
+            Words("It varies from run to run"),
+            "The speed of a node can vary. But LangGraph sorts the updates before it merges them.",
         ),
     ),
     picture={"fields": ["quotes"]},
@@ -50,43 +59,47 @@ ORDER = Prediction(
 
 CLASH = Prediction(
     "05-clash",
-    "`rail` writes 40 and `road` writes 60, in the same step. What is `fare` at the end?",
+    "In the same step, `rail` writes 40 and `road` writes 60. What is `fare` at the end?",
     ask=lambda run: run.output["fare"],
-    usual=Option(raises("InvalidUpdateError"), "There were two writes, and no rule for combining them."),
+    usual=Option(raises("InvalidUpdateError"), "`fare` got two writes, and it has no reducer to combine them."),
     misconceptions=(
-        Option(60, "`road` does come last by name, but that order is for a reducer, and `fare` has none."),
-        Option(40, "The first write has no more claim than the second."),
-        Option(Words("Whichever is written last"), "Nothing is written as a node finishes. Both arrive together."),
+        Option(60, "The name `road` comes after `rail`. But that order matters only for a field with a reducer."),
+        Option(40, "LangGraph does not prefer the first write to the second write."),
+        Option(
+            Words("Whichever is written last"),
+            "Neither value is written last. LangGraph handles both writes together, at the end of the step.",
+        ),
     ),
     picture={"fields": ["fare"]},
 )
 
 JOIN = Prediction(
     "05-join",
-    "The train costs 80, and the plane 55 with a bag. What is `tickets` at the end?",
+    "The train costs 80. The plane costs 55, including the bag. What is `tickets` at the end?",
     ask=lambda run: run.output["tickets"],
     usual=Option(
-        ["train", "plane"], "`book` ran once for each edge, and the first time it had only the train's quote."
+        ["train", "plane"], "`book` ran twice, once for each edge. The first time, it had only the train's quote."
     ),
     misconceptions=(
+        Option(["plane"], "`book` does not wait for both branches. Each of the two edges starts `book` separately."),
+        Option(["train"], "`book` does buy a train ticket in step 2. But then the other edge starts `book` again."),
         Option(
-            ["plane"], "That needs `book` to wait for both edges. Each edge starts it, whatever the other is doing."
+            ["plane", "plane"],
+            "`book` does run twice. But its first run is in the same step as `add_bag`, so it has no plane quote yet.",
         ),
-        Option(["train"], "`book` does run early. But having run once does not stop a node from running again."),
-        Option(["plane", "plane"], "It does run twice. The first time is beside `add_bag`, whose quote it cannot see."),
     ),
     picture={"fields": ["quotes", "tickets"]},
 )
 
 SEND = Prediction(
     "05-send",
-    "The input asks for 2 nights in Paris and 2 in Lyon. What is `total` at the end?",
+    "The input has the cities Paris and Lyon, and `nights` is 2. What is `total` at the end?",
     ask=lambda run: run.output["total"],
-    usual=Option(150, "One night in each: `nights` is in the state, but not in the payload."),
+    usual=Option(150, "Each bill is for only one night. `nights` is in the state, but it is not in the payload."),
     misconceptions=(
-        Option(300, "That needs the payload to be added to the state. The node is handed the payload alone."),
-        Option(120, "That is two nights in Lyon alone. Both runs write to `bills`, and its reducer keeps both."),
-        Option(raises("InvalidUpdateError"), "Two writes to `bills` are fine, because it has a reducer."),
+        Option(300, "That is the price of two nights in each city. But `hotel` does not receive `nights`."),
+        Option(120, "That is the price of two nights in Lyon only. But the reducer of `bills` keeps both bills."),
+        Option(raises("InvalidUpdateError"), "`bills` has a reducer, so it accepts two writes in one step."),
     ),
     picture={"fields": ["nights", "bills", "total"]},
 )
@@ -95,45 +108,47 @@ GOTO = Prediction(
     "05-goto",
     "You have no bag, so `fly` returns `goto='book'`. What runs in the step after `fly`?",
     ask=lambda run: Words(" and ".join(run.steps[2].nodes)),
-    usual=Option(Words("add_bag and book"), "The edge leads to one and the `goto` to the other."),
+    usual=Option(Words("add_bag and book"), "The edge starts `add_bag`, and `goto` starts `book`."),
     misconceptions=(
-        Option(Words("book alone"), "That needs `goto` to override the edge. An ordinary edge is always followed."),
-        Option(Words("add_bag alone"), "The edge does not override `goto` either."),
+        Option(Words("book alone"), "`goto` does not cancel the edge from `fly` to `add_bag`."),
+        Option(Words("add_bag alone"), "The edge from `fly` to `add_bag` does not cancel `goto`."),
         Option(
             raises("InvalidUpdateError"),
-            "Two ways out of a node are allowed, and these two nodes write different fields.",
+            "A node can have both an edge and a `goto`. Also, `add_bag` and `book` write different fields.",
         ),
     ),
     picture={"fields": ["quotes", "tickets"]},
 )
 
-FIRST_STEP = "how many nodes run in step 1"
+WIDEST_STEP = "the largest number of nodes that run in one step"
+INPUTS_WRITTEN = "which fields of the input the nodes write"
 
 
-def _side_by_side(trial: Trial) -> Trial:
-    return Trial(FIRST_STEP, 2, len(trial.trace.steps[1].nodes), trial.run)
-
-
-IN_SEQUENCE = Mistake(
-    "in-sequence",
-    lambda trial: trial.given == FIRST_STEP,
-    "The result is right, but now one branch waits for the other. Both should start from `START`.",
-)
-INPUTS_WRITTEN = "which of the input's fields the nodes write"
+def _input_writers(trial: Trial) -> list[tuple[str, str]]:
+    """Each (node, field) where a node wrote a field that came from the input."""
+    given = trial.trace.steps[0].input
+    return [(task.node, name) for task in node_tasks(trial) for name, _ in task.writes if name in given]
 
 
 def _check_checks(graph: Any) -> Iterator[Trial]:
     for months, kilos in ((12, 25), (1, 18), (3, 20)):
         given = {"months_left": months, "kilos": kilos}
         yield (trial := try_graph(graph, given, field="passport_ok", expected=months >= 3))
-        yield _side_by_side(trial)
-        written = {name for task in node_tasks(trial) for name, _ in task.writes}
-        yield Trial(INPUTS_WRITTEN, [], [name for name in given if name in written], trial.run)
         yield try_graph(graph, given, field="bag_ok", expected=kilos <= 20)
+        yield Trial(WIDEST_STEP, 2, max(len(step.nodes) for step in trial.trace.steps), trial.run)
+        yield Trial(INPUTS_WRITTEN, [], sorted({name for _, name in _input_writers(trial)}), trial.run)
 
 
 def _has_reducer(trial: Trial) -> bool:
     return any(field.rule == "reducer" for field in trial.trace.fields.values())
+
+
+def _explain_copy(trial: Trial) -> str:
+    node, name = _input_writers(trial)[0]
+    return (
+        f"There is no error now, but `{node}` still returns `{name}`. "
+        "The error will come back if another node in this step also writes that field."
+    )
 
 
 CHECKS = Exercise(
@@ -147,21 +162,21 @@ CHECKS = Exercise(
         "A field gets two writes in one step.",
     ),
     mistakes=(
-        IN_SEQUENCE,
+        Mistake(
+            "in-sequence",
+            lambda trial: trial.given == WIDEST_STEP and trial.got == 1 and len(node_tasks(trial)) > 1,
+            "The results are right, but the nodes run one after the other. Start both nodes from `START`.",
+        ),
         Mistake(
             "reducer-added",
-            lambda trial: _has_reducer(trial) and (clashed(trial) or trial.given == INPUTS_WRITTEN),
-            "A reducer hides the clash, one field at a time. Neither node has any reason to write that field.",
+            lambda trial: _has_reducer(trial) and _input_writers(trial),
+            "A reducer is not the fix here. A node still returns a field that it does not need to change.",
         ),
-        Mistake(
-            "one-copy-left",
-            lambda trial: trial.given == INPUTS_WRITTEN,
-            "The error has gone, but one node still sends back what it read. It would clash with the next such node.",
-        ),
+        Mistake("one-copy-left", lambda trial: trial.given == INPUTS_WRITTEN, _explain_copy),
     ),
     hints=(
-        "Which field does the error name? Does either node mean to change it?",
-        "What does `**state` put in each update?",
+        "Which field does the error message name? Does either node need to change that field?",
+        "Which fields does `**state` put in each update?",
     ),
     solution="""
         class Departure(TypedDict):
@@ -182,20 +197,34 @@ CHECKS = Exercise(
         builder = StateGraph(Departure).add_node(passport).add_node(weigh)
         departure = builder.add_edge(START, "passport").add_edge(START, "weigh").compile()
     """,
-    reason="Any number of nodes can read a field in one step. With one writer for each field, no reducer is needed.",
+    reason="Many nodes can read a field in the same step. If only one node writes the field, it needs no reducer.",
 )
+
+PAY_RUNS = "how many times `pay` runs"
+TOGETHER = "whether `room` and `ferry` run in the same step"
+
+
+def _steps_of(trial: Trial, node: str) -> list[int]:
+    """The numbers of the steps in which a node ran."""
+    return [step.index for step in trial.trace.steps if node in step.nodes]
 
 
 def _check_pay(graph: Any) -> Iterator[Trial]:
     for people in (2, 1, 5):
         yield (trial := try_graph(graph, {"people": people}, field="charges", expected=[70 * people + 5]))
-    charged = [task for task in node_tasks(trial) if "charges" in dict(task.writes)]
-    yield Trial("how many times the card is charged", 1, len(charged), trial.run)
-    yield _side_by_side(trial)
+    yield Trial(PAY_RUNS, 1, len(_steps_of(trial, "pay")), trial.run)
+    yield Trial(TOGETHER, True, any({"room", "ferry"} <= set(step.nodes) for step in trial.trace.steps), trial.run)
 
 
-def _has_join(trial: Trial) -> bool:
-    return any(edge.kind == "join" for edge in trial.trace.blueprint.edges)
+def _edges_to_pay(trial: Trial) -> set[str]:
+    """The kinds of edge that lead to `pay`."""
+    return {edge.kind for edge in trial.trace.blueprint.edges if edge.target == "pay"}
+
+
+def _pays_before_the_fee(trial: Trial) -> bool:
+    """Whether `pay` ran once, and no later than `port_fee`."""
+    paid, fee = _steps_of(trial, "pay"), _steps_of(trial, "port_fee")
+    return len(paid) == len(fee) == 1 and paid[0] <= fee[0]
 
 
 PAY = Exercise(
@@ -205,30 +234,34 @@ PAY = Exercise(
     check=_check_pay,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.got == [140, 145] and not _has_join(trial),
+        lambda trial: trial.got == [140, 145] and "join" not in _edges_to_pay(trial),
         "`pay` runs once for each branch.",
     ),
     mistakes=(
-        IN_SEQUENCE,
+        Mistake(
+            "in-sequence",
+            lambda trial: trial.given == TOGETHER and _steps_of(trial, "room") and _steps_of(trial, "ferry"),
+            "The charge is right, but `room` and `ferry` run in different steps. Start both nodes from `START`.",
+        ),
         Mistake(
             "edges-kept",
-            lambda trial: _has_join(trial) and len(trial.got) > 1,
-            "There is a join, but an ordinary edge still starts `pay` by itself. The join replaces both of them.",
+            lambda trial: {"join", "edge"} <= _edges_to_pay(trial) and len(_steps_of(trial, "pay")) > 1,
+            "You added a join, but an ordinary edge also starts `pay`. Remove the ordinary edges that lead to `pay`.",
         ),
         Mistake(
             "too-early",
-            lambda trial: trial.got == [140],
-            "There is one charge, but it misses the port fee. `pay` has to wait for the last node of each branch.",
+            _pays_before_the_fee,
+            "`pay` runs once, but before the port fee is added. `pay` must wait for the last node of each branch.",
         ),
         Mistake(
             "reducer-removed",
-            lambda trial: rule_of(trial, "charges") == "replace",
-            "`charges` now shows only the last charge, but `pay` still makes two. Keep the reducer.",
+            lambda trial: rule_of(trial, "charges") == "replace" and len(_steps_of(trial, "pay")) > 1,
+            "Without its reducer, `charges` shows only the last charge. But `pay` still runs twice. Keep the reducer.",
         ),
     ),
     hints=(
-        "Open the timeline. In which steps does `pay` run, and which edge starts it each time?",
-        "How did `patient` differ from `hasty`?",
+        "Look at the timeline. In which steps does `pay` run? Which edge starts it each time?",
+        "Compare the graphs `hasty` and `patient` above. How are their edges into `book` different?",
     ),
     solution="""
         class Weekend(TypedDict):
@@ -258,18 +291,37 @@ PAY = Exercise(
         builder.add_edge(["room", "port_fee"], "pay")
         weekend = builder.compile()
     """,
-    reason="The join waits for the end of each branch, however many steps each takes.",
+    reason="The join waits for the last node of each branch. The branches can have any number of steps.",
 )
 
-SENT = "how many runs of a node are started by a `Send`, for three travellers"
+SENT = "how many `Send` objects are used for three travellers"
+
+
+def _in_any_order(prices: Any) -> Any:
+    """The lesson says not to depend on the order of parallel updates, so the check does not depend on it."""
+    if isinstance(prices, list) and all(isinstance(price, int | float) for price in prices):
+        return sorted(prices)
+    return prices
 
 
 def _check_group(graph: Any) -> Iterator[Trial]:
-    for ages, fare in (([40, 9], 30), ([15], 25), ([7, 35, 16], 41)):
+    # The ages rise, so that sorting does not change the list that a learner sees in the timeline.
+    for ages, fare in (([9, 40], 30), ([15], 25), ([7, 16, 35], 41)):
         given, prices = {"ages": ages, "fare": fare}, [fare // 2 if age < 16 else fare for age in ages]
-        yield try_graph(graph, given, field="paid", expected=prices)
+        yield try_graph(graph, given, field="paid", expected=prices, view=_in_any_order)
         yield (trial := try_graph(graph, given, field="due", expected=sum(prices)))
     yield Trial(SENT, 3, sum(task.sent for task in node_tasks(trial)), trial.run)
+
+
+def _missing_from_payload(trial: Trial) -> list[str]:
+    """The fields of the state that a node looked for in its payload, and did not find."""
+    errors = [task.error for task in node_tasks(trial) if task.sent]
+    return [error.args[0] for error in errors if isinstance(error, KeyError) and error.args[0] in trial.trace.fields]
+
+
+def _written(trial: Trial, field: str) -> list[Any]:
+    """Every value that a node wrote to a field."""
+    return [value for task in node_tasks(trial) for name, value in task.writes if name == field]
 
 
 GROUP = Exercise(
@@ -281,38 +333,41 @@ GROUP = Exercise(
     mistakes=(
         Mistake(
             "not-in-payload",
-            lambda trial: any(task.sent and isinstance(task.error, KeyError) for task in node_tasks(trial)),
-            "A node that is started by a `Send` gets only the payload. Put everything that it reads in there.",
+            _missing_from_payload,
+            lambda trial: (
+                f"A node reads `{_missing_from_payload(trial)[0]}`, but that key is not in its payload. "
+                "A node that is started by a `Send` receives only the payload."
+            ),
         ),
         Mistake(
             "no-reducer",
-            lambda trial: clashed(trial) and rule_of(trial, "paid") == "replace",
-            "Every traveller's price is written to `paid` in the same step, so that field needs a reducer.",
+            lambda trial: clashed(trial) and rule_of(trial, "paid") == "replace" and len(_written(trial, "paid")) > 1,
+            "All the prices are written to `paid` in the same step, so `paid` needs a reducer.",
         ),
         Mistake(
             "router-as-node",
             lambda trial: "Expected dict, got [Send" in str(trial.error),
-            "The function that returns the `Send`s has been added as a node. Pass it to `add_conditional_edges`.",
+            "You added the router as a node. Pass the router to `add_conditional_edges` instead.",
         ),
         Mistake(
             "bare-price",
-            lambda trial: "concatenate list" in str(trial.error),
-            "`operator.add` joins two lists. Send the one price inside a list.",
+            lambda trial: trial.error and any(isinstance(price, int | float) for price in _written(trial, "paid")),
+            "A node writes a number to `paid`, but `paid` is a list. Return a list that contains the one price.",
         ),
         Mistake(
             "never-summed",
-            lambda trial: trial.subject == "due" and "due" not in trial.trace.output,
-            "The prices are right, but nothing sets `due`. Is it declared, and does an edge lead to the last node?",
+            lambda trial: trial.subject == "due" and not _written(trial, "due"),
+            "The prices are right, but no node writes `due`. Check that you have that node, and an edge to it.",
         ),
         Mistake(
             "no-send",
             lambda trial: trial.given == SENT and trial.got == 0,
-            "The numbers are right, but one node does all the work. Let a router return one `Send` for each age.",
+            "The numbers are right, but your graph does not use `Send`. Make a router return one `Send` for each age.",
         ),
     ),
     hints=(
-        "`tour` has a state, a router and two nodes. Which part of your graph matches each?",
-        "Which two values does the pricing node need, and what is its only way to get them?",
+        "The graph `tour` above has a schema, a router and two nodes. What should each part do in your graph?",
+        "Which two values does a node need to calculate one price? How can that node receive them?",
     ),
     solution="""
         class Group(TypedDict):
@@ -339,15 +394,17 @@ GROUP = Exercise(
         group = builder.add_conditional_edges(START, each_traveller, ["price"]).compile()
     """,
     reason=(
-        "Sent updates are merged in the order sent, so `paid` lines up with `ages`. Calling the argument `traveller` "
-        "reminds the next reader that it is not the state."
+        "The payload holds both values that `price` needs, and the reducer of `paid` collects the prices. "
+        "The parameter is called `traveller` because it receives the payload, not the state."
     ),
+    minutes=8,
 )
 
 
 def _check_offer(reducer: Any) -> Iterator[Trial]:
     for better, worse in (
         (("train", 40, 6), ("plane", 55, 2)),
+        (("coach", 30, 20), ("plane", 35, 1)),
         (("bus", 60, 3), ("train", 60, 9)),
         (("train", 60, 3), ("coach", 60, 9)),
         (("coach", 35, 5), ("ferry", 35, 5)),
@@ -357,6 +414,15 @@ def _check_offer(reducer: Any) -> Iterator[Trial]:
             yield try_function(reducer, dict(left), dict(right), expected=winner)
 
 
+def _kept(trial: Trial, by: str, hours: int) -> bool:
+    """Whether the reducer returned this offer."""
+    return bool(trial.got["by"] == by and trial.got["hours"] == hours)
+
+
+def _train_is_left(trial: Trial) -> bool:
+    return trial.given.index("train") < trial.given.index("bus")
+
+
 OFFER = Exercise(
     "05-offer",
     "The same winner in any order",
@@ -364,34 +430,34 @@ OFFER = Exercise(
     check=_check_offer,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.got["hours"] == 9 and trial.given.index("bus") < trial.given.index("train"),
-        "With equal fares, whichever offer is merged last wins.",
+        lambda trial: _kept(trial, "train", 9) and not _train_is_left(trial),
+        "When the fares are equal, the reducer keeps the offer that is merged last.",
     ),
     mistakes=(
         Mistake(
             "empty-start",
             lambda trial: isinstance(trial.error, KeyError) and "({}," in trial.given,
-            "The first `left` is `{}`, which has no fare. Any offer beats it.",
+            "In the first call, `left` is `{}`, which has no keys. Return `right` in that case.",
         ),
         Mistake(
             "hours-skipped",
-            lambda trial: (trial.got["by"], trial.got["hours"]) == ("coach", 9),
-            "The slower offer won. When the fares are equal, compare the hours before the names.",
+            lambda trial: _kept(trial, "coach", 9),
+            "Your reducer kept the slower offer. When the fares are equal, compare `hours` before `by`.",
         ),
         Mistake(
             "first-wins",
-            lambda trial: trial.got["hours"] == 9,
-            "Now the first of two equal fares wins, which still depends on the order. Compare the hours.",
+            lambda trial: _kept(trial, "train", 9) and _train_is_left(trial),
+            "These fares are equal, and your reducer keeps `left` in both orders. Compare `hours` too.",
         ),
         Mistake(
             "still-tied",
-            lambda trial: trial.got["by"] == "ferry",
-            "These two have the same fare and the same hours. The last thing to compare is `by`.",
+            lambda trial: _kept(trial, "ferry", 5),
+            "These offers have equal fares and equal hours. Keep the offer whose `by` is first in alphabetical order.",
         ),
     ),
     hints=(
-        "If you swap `left` and `right`, for which pairs of offers does the answer change?",
-        "Python compares tuples item by item. Which tuple would rank an offer?",
+        "Imagine that you swap `left` and `right`. For which pairs of offers does the result change?",
+        "Python compares two tuples item by item. Which three values could you put in a tuple for each offer?",
     ),
     solution="""
         def better_offer(left, right):
@@ -399,9 +465,9 @@ OFFER = Exercise(
                 return right
             return min(left, right, key=lambda offer: (offer["fare"], offer["hours"], offer["by"]))
     """,
-    reason="No two different offers tie, so the winner depends on the offers alone: not on order, grouping or repeats.",
+    reason="The three rules choose between any two different offers. So order, grouping and repeats do not matter.",
 )
 
 LESSON = Lesson(
-    "05_parallel_steps", "Parallel steps", 40, (SEES, ORDER, CLASH, JOIN, SEND, GOTO), (CHECKS, PAY, GROUP, OFFER)
+    "05_parallel_steps", "Parallel steps", 55, (SEES, ORDER, CLASH, JOIN, SEND, GOTO), (CHECKS, PAY, GROUP, OFFER)
 )
