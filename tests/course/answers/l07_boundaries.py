@@ -1,9 +1,22 @@
+from tests.course.answering import NotPossible
+
 ANSWERS = {
     "07-draft": {
         "right": ("(TypedDict):\n    draft: str\n    answer: str", "(Answer):\n    draft: str"),
         "constant": ("[look_up, polish]", '[("look_up", lambda state: {"draft": NOTES["refund"]}), polish]'),
         "wrong-door": ("input_schema=Question, ", ""),
         "everything-out": (", output_schema=ForTrainee", ""),
+        "same-result": ("draft: str", "note: str"),
+        "in-place": (
+            "[look_up, polish]",
+            '[look_up, ("polish", lambda state: state.update(polish(state)) or state)]',
+        ),
+        "misspelt-key": ("draft: str", "darft: str"),
+        "misspelt-field": ("draft: str", "drafts: str"),
+        "wrong-door: the draft is added to the input": [
+            ("input_schema=Question, output_schema=ForTrainee", "input_schema=Both, output_schema=Answer"),
+            ("class ForTrainee(TypedDict)", "class Both(Question)"),
+        ],
     },
     "07-express": {
         "right": [("state: Weighed", "state"), ("add_node(postage)", "add_node(postage, input_schema=Weighed)")],
@@ -12,20 +25,41 @@ ANSWERS = {
         "still-dropped": ("kilos: int\n    express: bool\n\n", "kilos: int\n\n"),
         "door-open": (", input_schema=Parcel", ""),
         "address-seen": ("state: Weighed", "state"),
+        "address-seen: the state schema as the hint": ("state: Weighed", "state: Shipment"),
+        "same-result": [
+            ("discount: int\n    express: bool", "discount: int"),
+            ("kilos: int\n    express: bool\n\n", "kilos: int\n\n"),
+            ('state.get("express")', 'state.get("express", False)'),
+        ],
+        "in-place": ('state.get("express")', 'state.pop("express", False)'),
+        "misspelt-key": ("kilos: int\n    express: bool\n\n", "kilos: int\n    expres: bool\n\n"),
+        "misspelt-field": ("discount: int\n    express: bool", "discount: int\n    expres: bool"),
+        "unnamed: the wrong charge": ("(5 if", "(4 if"),
     },
     "07-quote": {
         "right": [
             ("    cost: int\n", ""),
-            ("def mark_up(state,", "class Costed(TypedDict):\n    cost: int\n\n\ndef mark_up(state: Costed,"),
+            ("def mark_up(state: Working", "class Costed(TypedDict):\n    cost: int\n\n\ndef mark_up(state: Costed"),
         ],
         "constant": ("runtime.context.margin", "3"),
         "margin-in-state": ("runtime.context.margin", 'state["margin"]'),
         "no-context-schema": ("context_schema=Pricing, ", ""),
-        "misnamed-parameter": ("runtime", "settings"),
+        "misnamed-parameter": [("runtime: Runtime[Pricing]", "settings"), ("runtime.context", "settings.context")],
         "context-by-key": ("context.margin", 'context["margin"]'),
         "undeclared": ("    cost: int\n", ""),
-        "hidden-by-hint": ("mark_up(state,", "mark_up(state: Quote,"),
+        "hidden-by-hint": ("mark_up(state: Working", "mark_up(state: Quote"),
         "no-way-in": ("input_schema=Enquiry, ", ""),
         "cost-comes-out": (", output_schema=Quote", ""),
+        "same-result": NotPossible("The starter builds no graph, so no graph has its result."),
+        "in-place": ('return {"cost": COSTS[state["item"]]}', 'state["cost"] = COSTS[state["item"]]\n    return state'),
+        "misspelt-key": ('{"cost": COSTS', '{"costs": COSTS'),
+        "misspelt-field": ("Quote(TypedDict):\n    price", "Quote(TypedDict):\n    prise"),
+        "no-context-schema: read as a dict": [
+            ("context_schema=Pricing, ", ""),
+            ("context.margin", 'context["margin"]'),
+        ],
+        "right: with no hints": [(": Working", ""), (": Runtime[Pricing]", "")],
+        "unnamed: another call lacks an argument": ("runtime.context.margin", "Pricing().margin"),
+        "unnamed: the margin is subtracted": ("+ runtime", "- runtime"),
     },
 }
