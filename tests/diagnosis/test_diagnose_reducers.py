@@ -102,6 +102,25 @@ def test_a_default_is_ignored():
     finds("error default_ignored", chain(fields(n=Annotated[int, 0]), lambda state: {"n": state["n"] + 1}))
 
 
+def test_a_default_that_the_first_node_writes_is_not_ignored():
+    @dataclass
+    class Wallet:
+        coins: SUM = 100
+
+    is_clean(chain(Wallet, {"coins": 100}, {"coins": -5}))
+    finds("warning default_ignored", chain(Wallet, {"coins": 95}), says="change the default to `0`")
+    finds("warning default_ignored", chain(Wallet, {}, {"coins": 100}))
+
+
+def test_a_counter_that_adds_its_default_each_time_has_still_ignored_it():
+    @dataclass
+    class Attempts:
+        number: SUM = 1
+
+    graph = chain(Attempts, {"number": 1}, router=lambda state: "a" if state.number < 3 else END)
+    finds("warning default_ignored", graph)
+
+
 def test_a_default_factory_is_not_called():
     calls = []
 

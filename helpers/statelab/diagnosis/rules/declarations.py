@@ -128,14 +128,30 @@ def default_under_reducer(scope: Scope) -> Iterator[Finding]:
         default = _default_text(scope.run.blueprint.state_schema, field)
         if not default or (writes[0].merge.how == "overwrite" if writes else field.start is ABSENT):
             continue
+        if _is_written_at_the_start(field, writes, first):
+            continue
         began = "with no value" if field.start is ABSENT else f"from {quote(field.start)}"
         message = (
             f"{code(field.name)} declares the default {default}, but it started {began}. "
-            "A field with a reducer takes no notice of its default."
+            "LangGraph does not pass a field's default to its reducer."
         )
-        fix = "Pass the starting value in the input, or write it in the first node."
+        empty = None if field.start is ABSENT else field.start
+        fix = (
+            "Pass the starting value in the first input, or return it from a new first node that runs once. "
+            f"If a node already writes it, change the default to {quote(empty)}."
+        )
         level: Level = "note" if field.name in first.input else "warning"
         yield Finding("default_ignored", level, field.name, None, first.index, message, fix, "06_schemas")
+
+
+def _is_written_at_the_start(field: Field, writes: list[Write], first: Step) -> bool:
+    """Whether the first node gives the field its default. A node that writes it again is adding, not starting."""
+    if not writes or writes[0].step.index != first.index + 1:
+        return False
+    opening, *later = writes
+    if any(write.task.node == opening.task.node for write in later):
+        return False
+    return same(opening.merge.right, _would_be_default(field))
 
 
 def typed_dict_default(scope: Scope) -> Iterator[Finding]:
