@@ -1,15 +1,44 @@
+JOIN = '["pay", "pack"], "email")'
+TWO_EDGES = '"pay", "email").add_edge("pack", "email")'
+RESET = ', "allergen": ""'
+VET = 'vetting.invoke({"stamps": []})'
+SUBGRAPH_AS_A_NODE = ("receive, vet, issue", 'receive, ("vet", vetting), issue')
+TEXT_FIELD = ("    title: str\n", "    title: str\n    text: str\n")
+COUNT = '{"counts": [fetch(state["title"]).count(word)]}'
+
 ANSWERS = {
     "12-label": {
         "right": ("heading.lower()", "heading.casefold()"),
+        "right: with the fields renamed": [
+            ("heading.lower()", "heading"),
+            ("name: str\n    town: str", "Name: str\n    Town: str"),
+            ("'name'", "'Name'"),
+            ("'town'", "'Town'"),
+        ],
         "constant": ("heading.lower(): text", 'heading.lower(): {"Name": "Ana", "Town": "Leeds"}[heading]'),
+        "same-result": ("heading.lower()", "heading.strip()"),
+        "in-place": (
+            "return {heading.lower(): text for heading, text in pairs}",
+            "state.update({heading.lower(): text for heading, text in pairs})\n    return state",
+        ),
+        "misspelt-key": ('{"label"', '{"lable"'),
         "values-changed": ('state["form"].split', 'state["form"].lower().split'),
         "never-read": [("heading.lower()", "heading"), ("name: str\n    town: str", "Name: str\n    Town: str")],
+        "unnamed: the label is put in lower case later": ("'?')}\"", "'?')}\".lower()"),
     },
     "12-fare": {
         "right": [("int | None", "int"), ("min(left, right)", "min(left, right) if left else right")],
         "constant": ('20 + state["miles"] // 10', "40"),
+        "same-result": ("Annotated[int | None, cheaper]", "Annotated[int, cheaper] = 9999"),
+        "in-place": (
+            'return {"best": 20 + state["miles"] // 10}',
+            'state["best"] = 20 + state["miles"] // 10\n    return state',
+        ),
+        "misspelt-key": ('{"best": 20', '{"bets": 20'),
         "no-reducer": ("Annotated[int | None, cheaper]", "int"),
+        "not-a-reducer": ("None, cheaper]", 'None, "cheaper"]'),
         "dearest": ("min(", "max("),
+        "unnamed: the rail fare is never asked for": ('START, "by_rail"', 'START, "by_coach"'),
     },
     "12-mask": {
         "right": [
@@ -19,89 +48,157 @@ ANSWERS = {
                 '[m.model_copy(update={"content": mask(m).content}) for m in state["messages"]]',
             ),
         ],
+        "right: with Overwrite": [
+            (", id=message.id", ""),
+            ("def mask", "from langgraph.types import Overwrite\ndef mask"),
+            ('[mask(message) for message in state["messages"]]', 'Overwrite([mask(m) for m in state["messages"]])'),
+        ],
         "constant": ('re.sub(r"\\d{4}", "****", message.text)', 'message.text.replace("4821", "****")'),
+        "same-result": ("id=message.id", "name=message.name"),
+        "in-place": (
+            'return type(message)(re.sub(r"\\d{4}", "****", message.text), id=message.id)',
+            'message.content = re.sub(r"\\d{4}", "****", message.text)\n    return message',
+        ),
+        "misspelt-key": ('{"messages":', '{"mesages":'),
         "still-added": [
             (", id=message.id", ""),
             ('in state["messages"]]', 'in state["messages"] if "4" in message.content]'),
         ],
+        "unnamed: the stars are put beside the PIN": ('"****"', 'r"\\g<0> ****"'),
     },
     "12-email": {
-        "right": [
-            ("add_node(email)", "add_node(email, defer=True)"),
-            ('["pay", "pack"], "email")', '"pay", "email").add_edge("pack", "email")'),
+        "right": [("add_node(email)", "add_node(email, defer=True)"), (JOIN, TWO_EDGES)],
+        "right: after a node that opens the order": [
+            ("START,", '"open",'),
+            ("dispatch =", 'shop.add_node("open", lambda state: {}).add_edge(START, "open")\ndispatch ='),
         ],
         "constant": ("{state['item']}", "lamp"),
-        "too-early": ('["pay", "pack"], "email"', '"pay", "email"'),
-        "covered-up": [
-            ("emails: Annotated[list[str], operator.add]", "emails: list[str]"),
-            ('["pay", "pack"], "email")', '"pay", "email").add_edge("pack", "email")'),
-        ],
-        "in-a-row": [('START, "pick"', '"pay", "pick"')],
+        "same-result": (JOIN, f"{JOIN}.add_edge({TWO_EDGES}"),
+        "in-place": ('return {"done": ["packed"]}', 'state["done"].append("packed")\n    return {}'),
+        "misspelt-key": ('{"emails"', '{"emials"'),
+        "still-twice": [("add_node(pack)", "add_node(pack, defer=True)"), (JOIN, TWO_EDGES)],
+        "too-early": (JOIN, '"pay", "email")'),
+        "covered-up": [("emails: Annotated[list[str], operator.add]", "emails: list[str]"), (JOIN, TWO_EDGES)],
+        "in-a-row": ('START, "pick"', '"pay", "pick"'),
+        "in-a-row: paying last": ('START, "pay"', '"pack", "pay"'),
+        "unnamed: the email leaves out the last word": ("state['done']", "state['done'][:2]"),
     },
     "12-menu": {
         "right": [
-            (', "allergen": ""', ""),
+            (RESET, ""),
             ('ALLERGENS[state["dish"]]', 'ALLERGENS.get(state["dish"])'),
             ('if state["dish"] in ALLERGENS else "describe"', ""),
         ],
+        "right: reset to None": ('"allergen": ""', '"allergen": None'),
         "constant": ("{state['dish']}: {state.get('allergen') or 'no allergens'}", "soup: no allergens"),
+        "same-result": ('"allergen": ""', '"reply": ""'),
+        "in-place": [(RESET, ""), ('    return {"asked"', '    state["allergen"] = ""\n    return {"asked"')],
+        "misspelt-key": ('"allergen": ""', '"alergen": ""'),
         "forgets-all": ("checkpointer=InMemorySaver()", ""),
         "overwrite": [
             ("class Table", "from langgraph.types import Overwrite\nclass Table"),
             ('"allergen": ""', '"allergen": Overwrite("")'),
         ],
         "no-warning": ('{"allergen": ALLERGENS[state["dish"]]}', '{"allergen": ""}'),
+        "unnamed: the reply ignores the allergen": ("state.get('allergen') or ", ""),
     },
     "12-stamps": {
-        "right": (
-            'vetting.invoke({"stamps": []})',
-            '{"stamps": vetting.invoke(state)["stamps"][len(state["stamps"]) :]}',
-        ),
-        "constant": ('vetting.invoke({"stamps": []})', '{"stamps": ["photo"] if len(state["stamps"]) == 1 else []}'),
-        "repeats-lost": [
-            ('("vet", vet)', '("vet", vetting)'),
-            ("operator.add", "lambda old, new: list(dict.fromkeys(old + new))"),
+        "right": (VET, '{"stamps": vetting.invoke(state)["stamps"][len(state["stamps"]) :]}'),
+        "constant": (VET, '{"stamps": ["photo"] if len(state["stamps"]) == 1 else []}'),
+        "same-result": (VET, "vetting.invoke(state)"),
+        "in-place": (f"return {VET}", f'state["stamps"].extend({VET}["stamps"])\n    return {{}}'),
+        "misspelt-key": (VET, f'{{"stamp": {VET}["stamps"]}}'),
+        "repeats-lost": [SUBGRAPH_AS_A_NODE, ("operator.add", "lambda old, new: list(dict.fromkeys(old + new))")],
+        "repeats-lost: by a reducer that looks for the old list": [
+            SUBGRAPH_AS_A_NODE,
+            ("operator.add", "lambda old, new: new if new[: len(old)] == old else old + new"),
         ],
+        "no-subgraph": ("receive, vet, issue", "receive, photo, issue"),
+        "no-subgraph: the node writes the stamp itself": (VET, '{"stamps": ["photo"]}'),
         "no-reducer": ("Annotated[list[str], operator.add]", "list[str]"),
     },
     "12-lives": {
         "right": [('{"lives": 3}', "{}"), ("-state.hits", "3 - state.hits")],
+        "right: with the default kept": ("= 0", "= 3"),
         "constant": ("-state.hits", "-1"),
+        "same-result": [('{"lives": 3}', "{}"), ("[int, operator.add] = 0", "[int | None, operator.add] = 3")],
+        "in-place": ('return {"lives": 3}', "state.lives = 3\n    return {}"),
+        "misspelt-key": ('{"lives": 3}', '{"lifes": 3}'),
         "no-reducer": ("Annotated[int, operator.add]", "int"),
     },
     "12-clash": {
         "right": ('{"words": len(state["text"].split())}', 'dict(words=len(state["text"].split()))'),
         "constant": ('len(state["text"].split())', "4"),
+        "same-result": [('{"words"', '{**state, "words"'), ('{"letters"', '{**state, "letters"')],
+        "in-place": (
+            'return {"words": len(state["text"].split())}',
+            'state["words"] = len(state["text"].split())\n    return {"words": state["words"]}',
+        ),
+        "misspelt-key": ('{"words"', '{"word"'),
         "still-written": [
             ("text: str", "text: Annotated[str, lambda old, new: new]"),
             ('{"words"', '{**state, "words"'),
             ('{"letters"', '{**state, "letters"'),
         ],
+        "still-written: by one node": ('{"words"', '{**state, "words"'),
         "in-a-row": ('START, "count_letters"', '"count_words", "count_letters"'),
     },
     "12-gate": {
-        "right": ("state: Boarding", "state"),
+        "right": ("choose_lane(state: Boarding)", "choose_lane(state)"),
         "constant": ('state.get("priority")', "True"),
-        "key-error": [("state: Boarding", "state: Passenger"), ('.get("priority")', '["priority"]')],
+        "same-result": [
+            ("choose_lane(state: Boarding)", "choose_lane(state: Passenger)"),
+            ('state.get("priority")', 'state.get("priority") is True'),
+        ],
+        "in-place": ('state.get("priority")', 'state.pop("priority", False)'),
+        "misspelt-key": ('.get("priority")', '["priorty"]'),
+        "key-error": [
+            ("choose_lane(state: Boarding)", "choose_lane(state: Passenger)"),
+            ('.get("priority")', '["priority"]'),
+        ],
+        "priority-missing": ('.get("priority")', '["priority"]'),
     },
     "12-songs": {
         "right": ('"queue": rest', '"queue": state["queue"][1:]'),
+        "right: with a checkpointer": (".compile()", ".compile(checkpointer=InMemorySaver())"),
         "constant": ("[song]", '["Help" if rest else "Rain"]'),
+        "same-result": ('song, *rest = state["queue"]', 'rest = state["queue"]\n    song = rest.pop(0)'),
+        "in-place": ('song, *rest = state["queue"]', 'song, *rest = state["queue"]\n    state["queue"] = rest'),
+        "misspelt-key": ('"queue": rest', '"qeue": rest'),
         "never-shrinks": (', "queue": rest', ""),
+        "endless-loop": ('"queue": rest', '"queue": [*rest, song]'),
     },
     "12-refund": {
         "right": ("    return {}\n", ""),
         "constant": ("{state['amount']}", "30"),
+        "same-result": [
+            ('    return {"approved"', '    notify(state)\n    return {"approved"'),
+            ('START, "notify"', 'START, "approve"'),
+        ],
+        "in-place": (
+            'return {"approved": interrupt("Approve?")}',
+            'state["approved"] = interrupt("Approve?")\n    return state',
+        ),
+        "misspelt-key": ('{"approved"', '{"aproved"'),
         "first-only": ("OUTBOX.append(", "OUTBOX or OUTBOX.append("),
-        "too-late": ('[notify, approve]).add_edge(START, "notify")', '[approve, notify]).add_edge(START, "approve")'),
+        "too-late": [("[notify, approve]", "[approve, notify]"), ('START, "notify"', 'START, "approve"')],
     },
     "12-index": {
         "right": (".count(", ".split().count("),
+        "right: in a field that is not saved": [
+            ("def fetch", "from langgraph.channels import UntrackedValue\ndef fetch"),
+            ("    title: str\n", "    title: str\n    text: Annotated[str, UntrackedValue]\n"),
+            ('{"counts"', '{"text": fetch(state["title"]), "counts"'),
+        ],
         "constant": ('fetch(state["title"])', 'fetch("cat")'),
+        "same-result": [TEXT_FIELD, ('{"counts"', '{"text": fetch(state["title"]).strip(), "counts"')],
+        "in-place": (f"return {COUNT}", f'state["counts"].extend({COUNT}["counts"])\n    return {{}}'),
+        "misspelt-key": ('state["title"]', 'state["titel"]'),
         "nothing-saved": ('checkpointer=SqliteSaver(sqlite3.connect(":memory:", check_same_thread=False))', ""),
-        "cleared-late": [
-            ("    title: str\n", "    title: str\n    text: str\n"),
-            ('{"counts"', '{"text": "" if state["counts"] else fetch("cat"), "counts"'),
+        "cleared-late": [TEXT_FIELD, ('{"counts"', '{"text": "" if state["counts"] else fetch("cat"), "counts"')],
+        "sent-instead": [
+            ("def fetch", "from langgraph.types import Send\ndef fetch"),
+            ('return "count_next" if', 'return Send("count_next", {**state, "text": fetch(state["title"])}) if'),
         ],
     },
 }
