@@ -37,7 +37,7 @@ Writes = tuple[tuple[str, Any], ...]
 class Node:
     name: str
     writes: Writes | None  # None for a node that returns None.
-    scribbles: bool = False  # It assigns to the state that it was handed.
+    scribbles: bool = False  # It assigns to the state that it receives.
 
 
 @dataclass(frozen=True)
@@ -131,9 +131,10 @@ def _reductions(case: Case) -> Iterator[Case]:
     yield from (replace(case, given=each) for each in _less_one(case.given))
     for node in case.nodes:
         plainer = [replace(node, writes=each) for each in _less_one(node.writes or ())]
-        plainer += [replace(node, scribbles=False)] * node.scribbles + [replace(node, writes=())] * (
-            node.writes is None
-        )
+        if node.scribbles:
+            plainer.append(replace(node, scribbles=False))
+        if node.writes is None:
+            plainer.append(replace(node, writes=()))
         yield from (replace(case, nodes=tuple(new if old is node else old for old in case.nodes)) for new in plainer)
 
 
@@ -185,16 +186,16 @@ def named(node: str) -> str:
 
 
 def in_words(case: Case) -> str:
-    """The whole graph, with `backticks` round the code."""
+    """The whole graph, with `backticks` around the code."""
     fields = ", ".join(f"`{name}: {FIELDS[name][2]}`" for name in case.fields)
     edges = ", ".join(f"`{named(source)} → {named(target)}`" for source, target in case.edges)
     sentences = [f"The state has {fields}.", f"The edges are {edges}."]
     for node in case.nodes:
         returned = "None" if node.writes is None else repr(update_of(node.writes, {"total": PEEK}))
-        scribble = "sets `state['total'] = 99` in place and " * node.scribbles
+        scribble = "sets `state['total'] = 99` and " if node.scribbles else ""
         sentences.append(f"`{node.name}` {scribble}returns `{returned}`.".replace(repr(PEEK), "state['total']"))
     for router in case.routers:
         choice = f"'{router.target}' if state['total'] < {router.below} else END"
         sentences.append(f"The router after `{named(router.source)}` returns `{choice}`.")
-    limit = f", and the limit is {LIMIT}" * bool(case.routers)
+    limit = f", and the limit is {LIMIT}" if case.routers else ""
     return " ".join([*sentences, f"The input is `{update_of(case.given)}`{limit}."])

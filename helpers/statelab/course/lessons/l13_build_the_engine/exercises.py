@@ -1,12 +1,16 @@
 """The five stages of the engine."""
 
+import inspect
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from statelab.course.authoring import Exercise, Mistake
-from statelab.course.lessons.l13_build_the_engine import probes
-from statelab.course.lessons.l13_build_the_engine.cases import LIMIT, MISSPELT, PEEK, Case, Node
+from statelab.course.general_mistakes import GENERAL_MISTAKES
+from statelab.course.lessons.l13_build_the_engine import causes, probes
+from statelab.course.lessons.l13_build_the_engine.cases import LIMIT, MISSPELT, Case, Node
+from statelab.course.lessons.l13_build_the_engine.causes import ADDS_TO_TOTAL, held, writes
 from statelab.course.lessons.l13_build_the_engine.judging import ENDLESS, FINISHED, REFUSED, STOPPED, judge
 from statelab.recording.records import ABSENT, END, START
 
@@ -14,7 +18,8 @@ _ALL_KEYS = ("last", "total", "log", "low", MISSPELT)
 _PLAIN = ("last",)
 _REDUCED = ("total", "log", "low", "tips")  # `lower` would hide a first write that is merged with itself.
 _SETS_LAST = Case((("last", 1),), (Node("a", (("last", 2),)),), ((START, "a"),))
-_ADDS_TO_TOTAL = Case((("total", 1),), (Node("a", (("total", 2),)),), ((START, "a"),))
+# A trial's run is LangGraph's run of a generated graph. A dropped key or a mutation in it is not the learner's.
+_NOT_THE_LEARNERS = tuple(mistake.id for mistake in GENERAL_MISTAKES)
 
 
 def _mistake(id: str, fits: Callable[[Any], Any], message: str) -> Mistake:
@@ -22,52 +27,75 @@ def _mistake(id: str, fits: Callable[[Any], Any], message: str) -> Mistake:
     return Mistake(id, fits, message)
 
 
-def _writes(trial: Any) -> Any:
-    return trial.evidence[1]
+def _misspelt_value(*arguments: Any) -> Mistake:
+    """For a channel class that takes these arguments."""
+    return Mistake(
+        "misspelt-value",
+        lambda trial: causes.misspelt_value(trial, *arguments),
+        lambda trial: (
+            f"Your channel sets the attribute `{causes.misspelt_value(trial, *arguments)}`. The engine reads `value`."
+        ),
+    )
 
 
-def _held(trial: Any) -> Any:
-    return trial.evidence[0]
+def _needs(*stages: tuple[int, Exercise]) -> Mistake:
+    """Recognises that one of these earlier stages is not solved in the learner's notebook."""
+
+    def unsolved(trial: Any) -> int | None:
+        notebook = trial.work.__globals__
+        for number, stage in stages:
+            if stage.subject in notebook and not all(each.passed for each in stage.check(notebook[stage.subject])):
+                return number
+        return None
+
+    return Mistake(
+        "earlier-stage",
+        unsolved,
+        lambda trial: f"Stage {unsolved(trial)} is not solved yet, and this stage builds on it. Solve it first.",
+    )
 
 
 LAST_VALUE = Exercise(
     "13-last-value",
-    "A field that replaces",
+    "A channel that replaces its value",
     subject="LastValue",
     check=partial(judge, partial(probes.channel_probes, _PLAIN), _SETS_LAST, _PLAIN, 40),
     untouched=_mistake(
-        "starter", lambda trial: trial.is_warm_up and trial.got is ABSENT, "The channel ignores what it is sent."
+        "starter", lambda trial: trial.is_warm_up and trial.got is ABSENT, "The channel does not store a write yet."
     ),
     mistakes=(
+        _misspelt_value(),
         _mistake(
             "stores-list",
-            lambda trial: isinstance(trial.got, list),
-            "`writes` is a list, with an item for each node that wrote. The value is the item, not the list.",
+            lambda trial: trial.got == writes(trial),
+            "Your channel stores the whole list `writes`. Store the item that is in the list.",
         ),
         _mistake(
             "no-writes",
-            lambda trial: _writes(trial) == [],
-            "In this step nobody wrote to the field. The list is empty, and the value should stay as it was.",
+            lambda trial: writes(trial) == [],
+            "No node wrote to the field in this step, so `writes` is empty. The value should stay the same.",
         ),
         _mistake(
             "equal-writes",
-            lambda trial: trial.expected == REFUSED and len(set(_writes(trial))) == 1 and trial.error is None,
-            "Two writes in one step are refused, even when they are equal. The channel counts them and never compares.",
+            lambda trial: (
+                trial.expected == REFUSED and causes.refuses(trial, [1, 2]) and not causes.refuses(trial, [1, 1])
+            ),
+            "Your channel accepts two writes when they are equal. LangGraph raises the error for equal writes too.",
         ),
         _mistake(
             "one-wins",
-            lambda trial: trial.expected == REFUSED,
-            "Two nodes wrote in one step. LangGraph does not pick a winner: it raises `InvalidUpdateError`.",
+            lambda trial: trial.expected == REFUSED and trial.error is None,
+            "Your channel accepts several writes in one step. LangGraph raises `InvalidUpdateError`.",
         ),
         _mistake(
             "empty-looking",
-            lambda trial: _writes(trial) in ([0], [None]),
-            "`0` and `None` are values like any other. Test whether there is a write, not whether it is true.",
+            lambda trial: writes(trial) in ([0], [None]) and trial.got == held(trial),
+            "Your channel ignored this write. `0` and `None` are real values, so store them too.",
         ),
     ),
     hints=(
         "`writes` can hold no items, one item or several. What should happen in each case?",
-        "If the list is empty, is there anything for `update` to do? And what does `len(writes) > 1` mean?",
+        "Does `update` need to do anything when the list is empty? What should it do when `len(writes) > 1`?",
     ),
     solution="""
         class LastValue:
@@ -80,59 +108,65 @@ LAST_VALUE = Exercise(
                 if writes:
                     self.value = writes[0]
     """,
-    reason="The channel can see a conflict only because it is handed all of a step's writes at once.",
+    reason="The channel can see a conflict only because it receives all the writes of a step in one call.",
+    minutes=6,
+    allows=_NOT_THE_LEARNERS,
 )
 
 REDUCED = Exercise(
     "13-reduced",
-    "A field with a reducer",
+    "A channel with a reducer",
     subject="Reduced",
-    check=partial(judge, partial(probes.channel_probes, _REDUCED), _ADDS_TO_TOTAL, _REDUCED, 40),
+    check=partial(judge, partial(probes.channel_probes, _REDUCED), ADDS_TO_TOTAL, _REDUCED, 40),
     untouched=_mistake(
         "starter",
         lambda trial: trial.is_warm_up and trial.got == 0,
-        "The channel has a starting value, and never moves from it.",
+        "The channel keeps its starting value, and does not merge any write yet.",
     ),
     mistakes=(
+        _misspelt_value(int, operator.add),
         _mistake(
             "empty-left",
-            lambda trial: _held(trial) is ABSENT and "_Absent" in str(trial.error),
-            "The reducer was called with `EMPTY` as `left`. While there is no value, a write is stored as it is.",
+            lambda trial: held(trial) is ABSENT and "_Absent" in str(trial.error),
+            "Your code uses `EMPTY` as if it were a value. When the channel is empty, store the write directly.",
         ),
         _mistake(
             "whole-list",
             lambda trial: trial.is_warm_up and "'list'" in str(trial.error),
-            "`writes` is a list of writes, and the reducer takes one at a time. Loop over them.",
+            "`writes` is a list, but the reducer takes one write at a time. Loop over the list.",
         ),
         _mistake(
             "stored-and-merged",
-            lambda trial: _held(trial) is ABSENT and trial.got == trial.expected + _writes(trial)[0] != trial.expected,
-            "The first write was counted twice. It is either stored as it is or merged, never both.",
+            lambda trial: held(trial) is ABSENT and trial.got == trial.expected + writes(trial)[0] != trial.expected,
+            "The first write was counted twice. After you store a write in an empty channel, do not also merge it.",
         ),
         _mistake(
             "always-adds",
-            lambda trial: trial.subject == "low" and trial.got == _held(trial) + sum(_writes(trial)) > _held(trial) > 0,
-            "The channel added, but this field's rule is `lower`. Call `self.reducer`.",
+            lambda trial: trial.subject == "low" and trial.got == held(trial) + sum(writes(trial)) > held(trial) > 0,
+            "Your channel added the values, but this field's reducer is `lower`. Call `self.reducer`.",
         ),
         _mistake(
             "swapped",
             lambda trial: isinstance(trial.got, list) and sorted(trial.got) == sorted(trial.expected),
-            "The right items, in the wrong order. The value so far is `left`, and each write in turn is `right`.",
+            "The items are in the wrong order. Take the writes from first to last. Pass the channel's value as "
+            "`left`, and the write as `right`.",
         ),
         _mistake(
             "one-write",
-            lambda trial: len(_writes(trial)) > 1 and trial.error is None,
-            "This step had several writes. The reducer is called for each, and each result is the next call's `left`.",
+            causes.merges_one_write,
+            "This step has several writes, but only one of them is in your result. Call the reducer for each write, "
+            "and use each result as `left` in the next call.",
         ),
         _mistake(
             "zero-is-empty",
-            lambda trial: _held(trial) == 0 and [trial.got] == _writes(trial),
-            "The field held 0, and your channel took that for no value. Test with `is EMPTY`.",
+            lambda trial: held(trial) == 0 and [trial.got] == writes(trial) and not trial.is_warm_up,
+            "The channel held 0, and your code stored the write without merging it. 0 is a real value. "
+            "Test for an empty channel with `is EMPTY`.",
         ),
     ),
     hints=(
-        "If you loop over `writes`, what are `left` and `right` each time round, and where does the result go?",
-        "Inside the loop there is one special case. What is `left` when `self.value is EMPTY`?",
+        "When you loop over `writes`, what are `left` and `right` in each call? Where do you store the result?",
+        "There is one special case inside the loop. What should happen when `self.value is EMPTY`?",
     ),
     solution="""
         class Reduced:
@@ -147,7 +181,9 @@ REDUCED = Exercise(
                 for write in writes:
                     self.value = write if self.value is EMPTY else self.reducer(self.value, write)
     """,
-    reason="A loop copes with none, one or many writes, so a field with a reducer has no conflicts.",
+    reason="The loop works for any number of writes. This is why several nodes can write such a field in one step.",
+    minutes=6,
+    allows=_NOT_THE_LEARNERS,
 )
 
 APPLY_WRITES = Exercise(
@@ -162,32 +198,37 @@ APPLY_WRITES = Exercise(
         _mistake(
             "unknown-key",
             lambda trial: isinstance(trial.error, KeyError) and MISSPELT in str(trial.error),
-            "An update has a key with no channel. LangGraph drops it without a word, so your engine must too.",
+            "An update has a key that is not a field. LangGraph drops that key with no error. Your engine must too.",
         ),
         _mistake(
             "none-update",
-            lambda trial: "NoneType" in str(trial.error),
-            "A node returned `None`, which means the same as `{}`.",
+            lambda trial: "NoneType" in str(trial.error) and None in trial.evidence.values(),
+            "A node returned `None`. Treat `None` as an empty update, `{}`.",
         ),
         _mistake(
             "one-at-a-time",
             lambda trial: trial.expected == REFUSED and trial.error is None,
-            "The channel never saw the two writes together. Collect a field's writes, then call `update` once.",
+            "The channel did not receive the two writes together. Collect a field's writes, and call `update` once.",
         ),
         _mistake(
             "not-a-list",
-            lambda trial: trial.is_warm_up and "'int'" in str(trial.error),
-            "A channel's `update` takes a list of all the step's writes to that field, even if there is only one.",
+            lambda trial: trial.is_warm_up and causes.raised_inside(trial, "update") and "'int'" in str(trial.error),
+            "You passed one value to a channel's `update`. It takes a list of writes, even when there is only one.",
         ),
         _mistake(
             "finishing-order",
             lambda trial: trial.got["log"] != trial.expected["log"] == trial.got["log"][::-1],
-            "The writes were merged in the order of `updates`. Sort by the name of the node.",
+            "The writes were merged in the wrong order. Sort the updates by node name, from A to Z.",
+        ),
+        _mistake(
+            "in-place",
+            lambda trial: trial.got == probes.UPDATES_CHANGED,
+            "Your function mutates an update. The engine will use each update twice, so leave the updates as they are.",
         ),
     ),
     hints=(
-        "What if the outer loop is over the channels, and not over the updates? Can an unknown key then get in?",
-        "For one field, how would you list `update[field]` for each name in `sorted(updates)` whose update has it?",
+        "Suppose that the outer loop is over the channels. What then happens to a key that is not a field?",
+        "`sorted(updates)` gives the node names in order. How can you use it to list the writes to one field?",
     ),
     solution="""
         def apply_writes(channels, updates):
@@ -195,57 +236,63 @@ APPLY_WRITES = Exercise(
             for field, channel in channels.items():
                 channel.update([update[field] for update in in_order if field in update])
     """,
-    reason="No line here drops a misspelt key. No channel asks for it, which is why nothing warns you.",
+    reason="The code only looks for keys that are fields. It never looks at a misspelt key, so there is no warning.",
+    minutes=6,
+    allows=_NOT_THE_LEARNERS,
 )
 
 NEXT_NODES = Exercise(
     "13-next-nodes",
-    "What runs next",
+    "The nodes that run next",
     subject="next_nodes",
-    check=partial(judge, probes.routing_probes, _ADDS_TO_TOTAL, ("total",), 60, with_loops=True),
-    untouched=_mistake("starter", lambda trial: trial.is_warm_up and trial.got == [], "Nothing follows any node yet."),
+    check=partial(judge, probes.routing_probes, ADDS_TO_TOTAL, ("total",), 60, with_loops=True),
+    untouched=_mistake(
+        "starter", lambda trial: trial.is_warm_up and trial.got == [], "The function returns no nodes yet."
+    ),
     mistakes=(
         _mistake(
             "end-is-a-node",
             lambda trial: END in trial.got,
-            "`END` is not a node, and there is nothing to run for it. Leave it out.",
+            "Your result contains `END`. `END` is not a node, so leave it out.",
         ),
-        _mistake(
+        Mistake(
             "real-channels",
             lambda trial: trial.got == probes.CHANGED,
-            "The router's preview went into the real channels, so the write will be merged twice. Use a deep copy: "
-            "a copy of the dict alone still holds the same channels.",
+            "Your function mutates the real channels, so the update would be merged twice. Merge it into "
+            "`deepcopy(channels)`. A plain copy of the dict is not enough, because it holds the same channel objects.",
+            refines="in-place",
         ),
         _mistake(
             "end-not-there",
             lambda trial: isinstance(trial.error, KeyError) and END in str(trial.error),
-            "`END` is not always among the targets, and `remove` raises when it is not. Use `discard`.",
+            "`remove` raises `KeyError` when `END` is not in the set. Use `discard`.",
         ),
         _mistake(
             "unnamed-update",
-            lambda trial: trial.evidence[1] and "'int'" in str(trial.error) and "'Channel'" not in str(trial.error),
-            "`apply_writes` takes a dict from the name of a node to its update, and not the update alone.",
+            lambda trial: causes.raised_inside(trial, "apply_writes") and "'int'" in str(trial.error),
+            "You passed the update alone to `apply_writes`. It takes a dict that maps a node's name to its update.",
         ),
         _mistake(
             "unread-channels",
             lambda trial: trial.evidence[1] and "'Channel'" in str(trial.error) and "'<'" in str(trial.error),
-            "The router was handed channels, and it expects a state. `read` turns the one into the other.",
+            "The router received the channels, but it needs a state. Call `read` to build a state from the channels.",
         ),
         _mistake(
             "edges-lost",
             lambda trial: trial.evidence[1] and trial.evidence[0] - {END} - set(trial.got),
-            "A router does not replace a node's plain edges. Both are followed.",
+            "The target of a plain edge is missing. A node with a router still follows its plain edges too.",
         ),
+        _needs((3, APPLY_WRITES)),
         _mistake(
             "router",
             lambda trial: trial.evidence[1] and trial.error is None,
-            "The router's choice is missing, or is not the one that it made in LangGraph. It must read the state with "
-            "its own node's update merged in by the reducers. Is stage 3 solved?",
+            "Your result does not match the router's choice in LangGraph. Call the router with a state in which "
+            "this node's update is merged, and include the name that the router returns.",
         ),
     ),
     hints=(
         "Start with the edges. Which pairs in `design.edges` begin with `name`?",
-        "You have a function that merges updates and one that reads channels. What if you hand both a `deepcopy`?",
+        "`apply_writes` merges updates, and `read` builds a state. Can you call both on a `deepcopy` of the channels?",
     ),
     solution="""
         from copy import deepcopy
@@ -260,83 +307,86 @@ NEXT_NODES = Exercise(
             return targets - {END}
     """,
     reason=(
-        "The reducer runs once for the preview and once more when the step ends. LangGraph's copy is shallower than "
-        "this one, which is why a reducer that changes `left` in place doubles things when there is a router."
+        "The reducer runs once for the preview, and again when the step ends. LangGraph copies the channels, but not "
+        "the values in them. So when there is a router, a reducer that mutates `left` adds the write twice."
     ),
+    minutes=6,
+    allows=_NOT_THE_LEARNERS,
 )
-
-
-def _peeks(trial: Any) -> bool:
-    return any(("log", PEEK) in (node.writes or ()) for node in trial.case.nodes)
 
 
 STREAM = Exercise(
     "13-stream",
-    "The loop",
+    "The main loop",
     subject="stream",
-    check=partial(judge, probes.stream_probes, _ADDS_TO_TOTAL, _ALL_KEYS, 150, with_loops=True),
+    check=partial(judge, probes.stream_probes, ADDS_TO_TOTAL, _ALL_KEYS, 150, with_loops=True),
     untouched=_mistake(
         "starter",
         lambda trial: trial.is_warm_up and trial.got == {"total": 0},
-        "The first state that it yields lacks the input. The engine needs this stage and the four before it.",
+        "The first state that `stream` yields does not contain the input yet.",
     ),
     mistakes=(
+        _needs((1, LAST_VALUE), (2, REDUCED), (3, APPLY_WRITES), (4, NEXT_NODES)),
+        _mistake(
+            "in-place",
+            lambda trial: trial.got == probes.UPDATES_CHANGED,
+            "Your function mutates `given`, which is the caller's own dict. Leave it as it is.",
+        ),
         _mistake(
             "endless",
             lambda trial: trial.got == ENDLESS,
-            "A loop goes round without reaching `yield`, `return` or `raise`.",
+            "A loop in your code repeats without reaching `yield`, `return` or `raise`.",
         ),
         _mistake(
             "no-yield",
             lambda trial: (
-                trial.is_warm_up
-                and trial.evidence.is_input
+                not inspect.isgeneratorfunction(trial.work)
                 and (trial.got == "total" or "not iterable" in str(trial.error))
             ),
-            "`stream` has to `yield` each state. Without that word it is not a generator.",
+            "`stream` has no `yield`, so it is not a generator. Use `yield` for each state.",
         ),
         _mistake(
             "stops-early",
             lambda trial: trial.is_warm_up and trial.got == FINISHED,
-            "Your engine stops while a node is still due. Does it go round again, and is stage 4 solved?",
+            "Your engine stops while there is still a node to run. Repeat the loop until there are no next nodes.",
         ),
         _mistake(
             "input-not-yielded",
             lambda trial: trial.is_warm_up and trial.evidence.is_input and trial.got == {"total": 3},
-            "Step 0 is missing. The first state to yield is the one after the input has been merged.",
+            "Step 0 is missing. Yield the state once after you merge the input, before any node runs.",
         ),
         _mistake(
             "limit",
             lambda trial: STOPPED in (trial.expected, trial.got) and len(trial.trace.steps) >= LIMIT,
-            "Raise `GraphRecursionError` straight after yielding step number `limit`, whether or not any node is due.",
+            "Raise `GraphRecursionError` just after you yield step number `limit`, even if no node is left to run.",
         ),
         _mistake(
             "never-done",
-            lambda trial: trial.expected == FINISHED and not trial.case.routers and trial.error is None,
-            "No node is due, so the run is over, but your engine yields another step.",
+            lambda trial: trial.expected == FINISHED and isinstance(trial.got, dict) and not trial.case.routers,
+            "No node is left to run, so the run is over. But your engine yields another state.",
         ),
         _mistake(
             "shared-state",
             lambda trial: any(node.scribbles for node in trial.case.nodes) and trial.error is None,
-            "One node assigned to its `state`, and the change got out. Call `read` again for each node.",
+            "A node mutated its `state`, and the change appears outside that node. Call `read` again for each node.",
         ),
         _mistake(
             "late-routing",
-            lambda trial: trial.case.routers and trial.error is None,
-            "The difference needs a router. Is stage 4 solved? And `next_nodes` previews the update, so ask it before "
-            "`apply_writes` merges it into the real channels.",
+            lambda trial: trial.case.routers and causes.previews_twice(trial),
+            "The router sees its node's update twice. `next_nodes` merges the update into a preview, so call "
+            "`next_nodes` before you merge the updates into the real channels.",
         ),
         _mistake(
             "merged-early",
-            lambda trial: len(trial.evidence.nodes) > 1 and (_peeks(trial) or trial.expected == REFUSED),
-            "Nodes of one step must all read the same state and be merged together. Run them all, then call "
+            lambda trial: len(trial.evidence.nodes) > 1 and causes.merges_nodes_separately(trial),
+            "Your engine does not merge the updates of a step together. Run all the nodes of the step, and then call "
             "`apply_writes` once.",
         ),
     ),
     hints=(
-        "If the input is an update from `START`, can `updates = {START: given}` go round the same loop as any step?",
-        "Each time round you have `updates`. Who is due next, what is the new state, is it time to stop, and what are "
-        "the next `updates`?",
+        "Can you start with `updates = {START: given}`, and then use the same loop for step 0 and every other step?",
+        "Each pass of the loop starts with `updates`. Which nodes run next? What is the new state? Should the loop "
+        "stop? What are the next `updates`?",
     ),
     solution="""
         def stream(design, given, limit):
@@ -355,9 +405,11 @@ STREAM = Exercise(
                 updates = {name: design.nodes[name](read(channels)) for name in due}
     """,
     reason=(
-        "`due` is a set, so a node that two siblings point to runs once. Nothing is merged until every node has "
-        "returned, so the order in which they run cannot matter."
+        "`due` is a set, so a node runs once even when two nodes of the step lead to it. Nothing is merged until "
+        "every node has returned. So the order in which the nodes run does not matter, unless a node mutates a value."
     ),
+    minutes=8,
+    allows=_NOT_THE_LEARNERS,
 )
 
 EXERCISES = (LAST_VALUE, REDUCED, APPLY_WRITES, NEXT_NODES, STREAM)

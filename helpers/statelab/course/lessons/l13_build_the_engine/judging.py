@@ -1,4 +1,4 @@
-"""Hold one part of a learner's engine against LangGraph, and find the smallest graph on which they differ."""
+"""Compare one part of a learner's engine with LangGraph, and find the smallest graph on which they differ."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -36,6 +36,7 @@ class Difference(Trial):
     case: Case | None = None
     evidence: Any = None
     is_warm_up: bool = False
+    work: Any = None  # The learner's class or function, for a mistake that takes another call to recognise.
 
 
 Probes = Callable[[Any, Case, Trace], Iterator[Probe]]
@@ -64,18 +65,30 @@ def _smaller_difference(probes: Probes, work: Any, difference: Difference) -> Di
 def _compare(probes: Probes, work: Any, case: Case, is_warm_up: bool = False) -> Difference | None:
     run = real_run(case)
     for probe in probes(work, case, run):
-        got, error = _answer(probe)
+        got, error = attempt(probe.ask)
         if error or got != probe.expected:
-            given = f"{in_words(case)} {probe.where} The timeline is LangGraph's."
+            given = f"{in_words(case)} {probe.where} The timeline shows what LangGraph does."
             subject = "" if isinstance(got, Words) or isinstance(probe.expected, Words) else probe.subject
-            return Difference(given, probe.expected, got, run, None, subject, error, case, probe.evidence, is_warm_up)
+            return Difference(
+                given,
+                probe.expected,
+                got,
+                run,
+                subject=subject,
+                error=error,
+                case=case,
+                evidence=probe.evidence,
+                is_warm_up=is_warm_up,
+                work=work,
+            )
     return None
 
 
-def _answer(probe: Probe) -> tuple[Any, Exception | None]:
+def attempt(ask: Callable[[], Any]) -> tuple[Any, Exception | None]:
+    """Call the learner's code, and return its result or its error. Code that does not end is stopped."""
     try:
         with _bounded():
-            return probe.ask(), None
+            return ask(), None
     except InvalidUpdateError:
         return REFUSED, None
     except GraphRecursionError:
@@ -92,7 +105,7 @@ class _Endless(BaseException):
 
 @contextmanager
 def _bounded() -> Iterator[None]:
-    """Stop code that runs on and on. Lines are counted, not seconds, so a slow machine gives the same verdict."""
+    """Stop code that does not end. Lines are counted, not seconds, so a slow machine gives the same verdict."""
     lines = 0
 
     def count(frame: Any, event: str, argument: Any) -> Any:

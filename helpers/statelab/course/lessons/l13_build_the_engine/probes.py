@@ -10,10 +10,12 @@ from langgraph.errors import GraphRecursionError, InvalidUpdateError
 from statelab.course.authoring import Words
 from statelab.course.lessons.l13_build_the_engine.cases import FIELDS, LIMIT, Case, design_of, named, update_of
 from statelab.course.lessons.l13_build_the_engine.judging import FINISHED, REFUSED, STOPPED, Probe
-from statelab.recording.records import ABSENT, END, Step, Trace
+from statelab.recording.records import ABSENT, END, START, Step, Trace
 
 UNCHANGED = Words("the channels are left as they were")
 CHANGED = Words("the channels that were passed in have changed")
+UPDATES_KEPT = Words("the updates are left as they were")
+UPDATES_CHANGED = Words("an update that was passed in has changed")
 
 
 class Channel:
@@ -46,7 +48,7 @@ def _outcome(step: Step) -> Any:
 
 
 def channel_probes(fields: tuple[str, ...], work: Any, case: Case, run: Trace) -> Iterator[Probe]:
-    """Each of these fields gets a channel of the learner's, which is handed the writes of each real step."""
+    """Each of these fields gets a channel of the learner's, which receives the writes of each real step."""
     for field in (each for each in case.fields if each in fields):
         kind, reducer, _ = FIELDS[field]
         channel = cache(partial(work, kind, reducer) if reducer else work)
@@ -67,7 +69,14 @@ def merge_probes(work: Any, case: Case, run: Trace) -> Iterator[Probe]:
     for step in run.steps:
         updates = dict(reversed(_updates(step).items()))
         where = f"In step {step.index}, `updates` is `{updates}`."
-        yield Probe(where, _outcome(step), partial(_apply, work, _channels(case, step.before), updates), "state")
+        channels = _channels(case, step.before)
+        yield Probe(where, _outcome(step), partial(_apply, work, channels, dict(updates)), "state", updates)
+        yield Probe(where, UPDATES_KEPT, partial(_are_kept, updates, _updates(step)))
+
+
+def _are_kept(updates: dict[str, Any], originals: dict[str, Any]) -> Words:
+    """An update must stay whole, because the engine merges it twice: into a preview, and at the end of the step."""
+    return UPDATES_KEPT if all(update == originals[name] for name, update in updates.items()) else UPDATES_CHANGED
 
 
 def _apply(work: Any, channels: dict[str, Channel], updates: dict[str, Any]) -> Any:
@@ -98,7 +107,8 @@ def _is_kept(channels: dict[str, Channel], before: Mapping[str, Any]) -> Words:
 
 def stream_probes(work: Any, case: Case, run: Trace) -> Iterator[Probe]:
     """One probe for each state that the engine should yield, and one for how it should end."""
-    states = cache(lambda: iter(work(design_of(case), update_of(case.given), LIMIT)))
+    given = update_of(case.given)
+    states = cache(lambda: iter(work(design_of(case), given, LIMIT)))
 
     def advance() -> Any:
         return next(states(), FINISHED)
@@ -106,6 +116,7 @@ def stream_probes(work: Any, case: Case, run: Trace) -> Iterator[Probe]:
     for step in run.steps:
         where = f"Your engine first differs at step {step.index}."
         yield Probe(where, _outcome(step), advance, "state", step)
+        yield Probe(where, UPDATES_KEPT, partial(_are_kept, {START: given}, {START: update_of(case.given)}))
     if run.steps[-1].status != "failed":
         ending = STOPPED if isinstance(run.error, GraphRecursionError) else FINISHED
         yield Probe(
