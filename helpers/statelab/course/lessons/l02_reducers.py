@@ -255,11 +255,8 @@ def _as_pairs(ledger: Any) -> Any:
 
 def _writes_pair_as(trial: Trial, kind: type) -> bool:
     """Whether a node wrote a name and an amount as a value of this type, with no list around it."""
-    return any(isinstance(each, kind) and [type(part) for part in each] == [str, int] for each in _entries(trial))
-
-
-def _entries(trial: Trial) -> list[Any]:
-    return [each for each in written(trial, "ledger") if isinstance(each, list | tuple)]
+    entries = [each for each in written(trial, "ledger") if type(each) is kind]
+    return any([type(part) for part in each] == [str, int] for each in entries)
 
 
 LEDGER = Exercise(
