@@ -4,11 +4,11 @@ import ast
 import operator
 import re
 from pathlib import Path
-from typing import Annotated, TypedDict
+from typing import Annotated, get_args
 
 import pytest
-from langgraph.graph import START, StateGraph
 from langgraph.types import Overwrite
+from tests.course.rules.trying import SETTINGS, Setting
 from tests.course.walking import kernel
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -62,16 +62,19 @@ def merge_rules():
     return [first, *rest]
 
 
-@pytest.mark.parametrize(("field", "holds", "update", "result"), merge_rules())
-def test_each_merge_rule_holds_in_a_real_graph(field, holds, update, result):
+@pytest.mark.parametrize("setting", [Setting(name) for name in SETTINGS], ids=SETTINGS)
+@pytest.mark.parametrize(("field", "old", "update", "result"), merge_rules())
+def test_each_merge_rule_holds_in_a_real_graph(field, old, update, result, setting):
     names = {"Annotated": Annotated, "operator": operator, "Overwrite": Overwrite}
-    builder = StateGraph(TypedDict("State", {"field": eval(field, names)}))
-    graph = builder.add_node("write", lambda state: {"field": eval(update, names)}).add_edge(START, "write").compile()
-    check(result, lambda: graph.invoke({"field": ast.literal_eval(holds)})["field"])
+    hint = eval(field, names)
+    type, *annotations = get_args(hint) or [hint]
+    hint = Annotated[setting.hint(type), *annotations] if annotations else setting.hint(type)
+    graph = setting.line({"field": hint}, lambda state: {"field": eval(update, names)}, lambda state: {})
+    check(result, lambda: graph.invoke({"field": ast.literal_eval(old)}, setting.config)["field"])
 
 
 @each_page
-def test_its_links_lead_to_lessons(page):
+def test_its_links_lead_to_files(page):
     links = set(re.findall(r"]\(([^)]+)\)", read(page)))
     assert links
     assert sorted(link for link in links if not (DOCS / link).is_file()) == []

@@ -10,6 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphRecursionError, InvalidUpdateError
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Overwrite, Send, interrupt
+from tests.course.rules.test_cheat_sheet_rules import log_field, side_by_side
 from tests.course.rules.trying import rule
 from tests.course.test_capstone import solved_notebook
 
@@ -70,23 +71,10 @@ def test_a_reducer_that_needs_tuples_fails_only_after_a_load(setting, notebook):
         graph.invoke({"findings": [WHOLE]}, setting.config)
 
 
-def side_by_side(setting, hint, **nodes):
-    builder = StateGraph(TypedDict("State", {"log": hint}))
-    for name, node in nodes.items():
-        builder.add_node(name, node)
-    if setting.name == "router":
-        return builder.add_conditional_edges(START, lambda state: list(nodes))
-    if setting.name == "send":
-        return builder.add_conditional_edges(START, lambda state: [Send(name, state) for name in nodes])
-    for name in nodes:
-        builder.add_edge(START, name)
-    return builder
-
-
 @rule("An exception stops the run", "Return an expected failure as an update")
 def test_one_exception_ends_the_run_and_an_update_does_not(setting):
     def run(bad):
-        builder = side_by_side(setting, setting.hint(list, operator.add), a=lambda state: {"log": ["good"]}, b=bad)
+        builder = side_by_side(setting, log_field(setting), a=lambda state: {"log": ["good"]}, b=bad)
         return setting.compile(builder).invoke({"log": []}, setting.config)
 
     with pytest.raises(ZeroDivisionError):
@@ -108,7 +96,7 @@ def test_resuming_a_failed_step_runs_only_what_did_not_finish(setting):
             raise OSError
         return {"log": ["flaky"]}
 
-    graph = side_by_side(setting, setting.hint(list, operator.add), a=good, b=flaky).compile(InMemorySaver())
+    graph = side_by_side(setting, log_field(setting), a=good, b=flaky).compile(InMemorySaver())
     config = setting.config | {"max_concurrency": 1}
     with pytest.raises(OSError):
         graph.invoke({"log": []}, config)
@@ -121,7 +109,7 @@ def test_resuming_a_failed_step_runs_only_what_did_not_finish(setting):
 def test_writes_to_different_keys_of_a_plain_dict_conflict(setting):
     nodes = {"a": lambda state: {"log": {"a": 1}}, "b": lambda state: {"log": {"b": 1}}}
     with pytest.raises(InvalidUpdateError):
-        setting.compile(side_by_side(setting, setting.hint(dict), **nodes)).invoke({"log": {}}, setting.config)
+        setting.compile(side_by_side(setting, {"log": setting.hint(dict)}, **nodes)).invoke({"log": {}}, setting.config)
 
 
 @rule("Count a loop's attempts in the state")
