@@ -275,6 +275,7 @@ REVIEWER = Exercise(
             lambda trial: "Channel 'findings' already exists" in str(trial.error),
             "Some nodes have an older `Review` class as their type hint, and its `findings` has a different reducer. "
             "Run every cell from the top, so that all the nodes use the same class.",
+            refines="refused-reducer",
         ),
         Mistake(
             "no-checkpointer",
