@@ -54,7 +54,7 @@ def test_the_history_grows_and_only_the_last_turn_is_marked(saver):
         "[#2] ai: Nice to meet you.",
         "+ [#3] human: Who am I?  (added)",
         "+ [#4] ai: Your name is Ada.  (added)",
-        "reply handed the model 3 messages",
+        "The model received 3 messages (node: reply)",
         "[#1] human: I'm Ada.",
         "[#2] ai: Nice to meet you.",
         "[#3] human: Who am I?",
@@ -70,11 +70,11 @@ def test_trimming_and_removing_look_different(saver):
         return {"messages": [RemoveMessage(each.id) for each in state["messages"][:-1]]}
 
     trimmed = lines(sl.chat(graph_of(trim, checkpointer=saver()), "I'm Ada.", "Who am I?"))
-    assert trimmed[:2] == ["The state holds 4 messages", "[#1] human: I'm Ada.  (not handed over)"]
+    assert trimmed[:2] == ["The state holds 4 messages", "[#1] human: I'm Ada.  (not sent)"]
     assert trimmed[-2:] == ["system: Be brief.  (not in the state)", "[#3] human: Who am I?"]
     pruned = lines(sl.chat(graph_of(prune, reply, checkpointer=saver()), "I'm Ada.", "Who am I?"))
     assert pruned[:2] == ["The state holds 2 messages", "− [#1] human: I'm Ada.  (removed)"]
-    assert pruned[-2:] == ["reply handed the model 1 message", "[#3] human: Who am I?"]
+    assert pruned[-2:] == ["The model received 1 message (node: reply)", "[#3] human: Who am I?"]
 
 
 def test_a_message_replaced_within_its_own_turn_shows_what_it_was():
@@ -98,8 +98,8 @@ def test_every_model_call_of_a_turn_is_shown_in_an_async_graph_too():
     async def again(state):
         return {"messages": [await MODEL.ainvoke(state["messages"])]}
 
-    headings = [line for line in lines(sl.chat(graph_of(reply, again), "Hi")) if "handed" in line]
-    assert headings == ["reply handed the model 1 message", "again handed the model 2 messages"]
+    headings = [line for line in lines(sl.chat(graph_of(reply, again), "Hi")) if "received" in line]
+    assert headings == ["The model received 1 message (node: reply)", "The model received 2 messages (node: again)"]
 
 
 def test_a_field_without_a_reducer_is_seen_to_lose_the_history():

@@ -19,7 +19,7 @@ from statelab.recording.tracing import trace
 from statelab.recording.updates import entries
 
 FIELD = "messages"
-HELD_BACK = "not handed over"
+HELD_BACK = "not sent"
 _LONGEST = 600  # Columns of one message.
 
 Said = str | Mapping[str, Any]

@@ -48,7 +48,7 @@ def _columns(talk: Conversation) -> tuple[_Column, _Column]:
 
     handed = [
         (
-            f"{cut(clean(call.node), 30)} handed the model {count(len(call.messages), 'message')}",
+            f"The model received {count(len(call.messages), 'message')} (node: {cut(clean(call.node), 30)})",
             lines([prompt_row(each) for each in call.messages]),
         )
         for call in talk.calls

@@ -117,7 +117,10 @@ def repeated_effect(scope: Scope) -> Iterator[Finding]:
                     f"Resuming ran {code(task.node)} again from its first line, so {code(ast.unparse(effect), 60)}, "
                     "which comes before `interrupt()`, ran again too."
                 )
-                fix = "Move that work after `interrupt()`, or into a node of its own."
+                fix = (
+                    "Move that work into a node of its own, before this one. "
+                    "If it can wait for the answer, you can instead put it after the node's last `interrupt()`."
+                )
                 yield Finding("interrupt_rerun", level, None, task.node, step.index, message, fix, _LESSON)
 
 
