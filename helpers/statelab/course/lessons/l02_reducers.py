@@ -1,6 +1,6 @@
 """Lesson 02: a reducer merges each write into its field."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from statelab.course.authoring import (
@@ -253,9 +253,9 @@ def _as_pairs(ledger: Any) -> Any:
     return [tuple(each) if isinstance(each, list) else each for each in ledger] if isinstance(ledger, list) else ledger
 
 
-def _writes_pair_as(trial: Trial, kind: type) -> bool:
+def _writes_pair_as(trial: Trial, kind: type[Sequence[Any]]) -> bool:
     """Whether a node wrote a name and an amount as a value of this type, with no list around it."""
-    entries = [each for each in written(trial, "ledger") if type(each) is kind]
+    entries = [each for each in written(trial, "ledger") if isinstance(each, kind)]
     return any([type(part) for part in each] == [str, int] for each in entries)
 
 
