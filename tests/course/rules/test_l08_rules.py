@@ -39,6 +39,20 @@ def test_a_router_sees_its_own_node_but_no_parallel_node(setting):
     assert seen == [1]
 
 
+@rule("Type hints on the router or its node can limit which fields it reads")
+def test_a_router_without_a_hint_reads_the_fields_of_its_node(setting):
+    class Status(TypedDict):
+        status: setting.hint(str)
+
+    def wait(state: Status):
+        return {}
+
+    seen = []
+    builder = starting_with(setting, wait).add_conditional_edges("ring", lambda state: seen.append(state) or END)
+    run(setting, builder)
+    assert seen == [{"status": "new"}]
+
+
 @rule("raises `KeyError` if there is a path map")
 def test_an_unknown_label_raises_with_a_path_map(setting):
     builder = starting_with(setting, ring).add_conditional_edges("ring", lambda state: "finished", {"done": END})
