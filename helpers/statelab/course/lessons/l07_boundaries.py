@@ -208,11 +208,12 @@ EXPRESS = Exercise(
         "The graph does not charge for express delivery.",
     ),
     mistakes=(
-        MISSPELT_FIELD,
+        replace(MISSPELT_FIELD, refines="narrow-hint"),
         Mistake(
             "still-hidden",
             lambda trial: _express_gets(trial) == (True, False),
             "`express` now reaches the state, but `postage` does not receive it. What decides what a node receives?",
+            refines="narrow-hint",
         ),
         Mistake(
             "still-dropped",
@@ -343,7 +344,10 @@ QUOTE = Exercise(
             refines="dropped-key",
         ),
         Mistake(
-            "hidden-by-hint", lambda trial: any(_hidden_by_hint(trial)), lambda trial: next(_hidden_by_hint(trial))
+            "hidden-by-hint",
+            lambda trial: any(_hidden_by_hint(trial)),
+            lambda trial: next(_hidden_by_hint(trial)),
+            refines="narrow-hint",
         ),
         Mistake(
             "no-way-in",
