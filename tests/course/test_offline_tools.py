@@ -119,6 +119,12 @@ def rounds(messages):
     ("request_text", "name", "args"),
     [
         ("Add 3 and -4", "add", {"a": 3, "b": -4}),
+        ("add \N{MINUS SIGN}4 and 3", "add", {"a": -4, "b": 3}),
+        ("add 3 and \N{EN DASH}4", "add", {"a": 3, "b": -4}),
+        ("add a=\N{FULLWIDTH HYPHEN-MINUS}4 b=3", "add", {"a": -4, "b": 3}),
+        ("What is 7 \N{MINUS SIGN} 2?", "subtract", {"a": 7, "b": 2}),
+        ("The average of \N{MINUS SIGN}1.5 and 4", "mean", {"values": [-1.5, 4]}),
+        ("Add a note: pages 3\N{EN DASH}5", "add_note", {"text": "pages 3\N{EN DASH}5"}),
         ("What is 1,200+4?", "add", {"a": 1200, "b": 4}),
         ("what's three times four", "multiply", {"a": 3, "b": 4}),
         ("Subtract 3 from 10", "subtract", {"a": 10, "b": 3}),

@@ -4,7 +4,12 @@ import re
 
 from statelab.course.offline_model.words import stem, stems
 
-NUMBER = r"(?:(?<![\w.)])-)?(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,100})(?:\.\d+)?(?:e[+-]?\d{1,2})?"
+# Text that is pasted from a document or typed on a Chinese keyboard has one of these in place of "-".
+_MINUS_SIGNS = "\N{MINUS SIGN}\N{EN DASH}\N{FIGURE DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{FULLWIDTH HYPHEN-MINUS}"
+_PLAIN_MINUS = str.maketrans(dict.fromkeys(_MINUS_SIGNS, "-"))
+_SIGN = rf"(?:(?<![\w.)])[-{_MINUS_SIGNS}])?"
+
+NUMBER = _SIGN + r"(?<![\w.])(?:\d{1,3}(?:,\d{3})+(?!\d)|\d{1,100})(?:\.\d+)?(?:e[+-]?\d{1,2})?"
 SIGNS = {stem("add"): "+", stem("subtract"): "-", stem("multiply"): "*", stem("divide"): "/"}
 
 _SPELT = "zero one two three four five six seven eight nine ten eleven twelve"
@@ -24,6 +29,7 @@ _DATE = r"\d{4}-\d\d-\d\d"
 
 def in_figures(text: str) -> str:
     """Rewrite "three times four" as "3 * 4", and "double 7" as "multiply 7 by 2"."""
+    text = text.translate(_PLAIN_MINUS)
     for value, word in enumerate(_SPELT.split()):
         text = re.sub(rf"\b{word}\b(?! numbers)", str(value), text, flags=re.IGNORECASE)
     text = re.sub(
@@ -47,7 +53,8 @@ def numbers_in(text: str) -> list[int | float]:
 
 def as_number(text: str) -> int | float:
     """The value of a text that matches NUMBER."""
-    return float(text.replace(",", "")) if re.search(r"[.e]", text) else int(text.replace(",", ""))
+    digits = text.translate(_PLAIN_MINUS).replace(",", "")
+    return float(digits) if re.search(r"[.e]", digits) else int(digits)
 
 
 def operations_in(text: str) -> frozenset[str]:

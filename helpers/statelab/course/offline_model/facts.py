@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from statelab.course.offline_model.names import lone_name, name_in
-from statelab.course.offline_model.words import AUXILIARIES, as_sentence, bare, clauses, is_question, stems
+from statelab.course.offline_model.words import AUXILIARIES, as_sentence, bare, clauses, is_question, sentences, stems
 
 NAME_UNKNOWN = "I don't know your name."
+NAME_ACCEPTED = "Nice to meet you."
 
 # A person has one of each of these, so a later statement replaces an earlier one.
 _TOPICS = {
@@ -24,7 +25,10 @@ _REQUEST = re.compile(r"i(?: (?:want|need|would like)|'d like) (?:you |to know)|
 _TALK_OF_NAMES = r"\bname\b|meet you|^(?:hi|hello|hey)\W+it\W?s (?-i:[^a-z])"
 _SOMEONE = re.compile(r"(?!User|S?[Hh]e |It )([A-Z]\w+)(?:'s favou?rite| lives| likes| is allergic| introduced)\b")
 _SPEAKER = re.compile(r"^\W*(?:(?P<user>human|user)|ai|assistant|system|tool): *", re.IGNORECASE)
+# "You are correct." is left out, because "I am correct" could be read as a name.
+_TOLD_BACK = re.compile(r"Your? (?!said:|are [a-z]+\W*$)")
 _YOU = {"i am": "you are", "i was": "you were", "i": "you", "my": "your", "me": "you", "our": "your", "we": "you"}
+_ME = {"you are": "I am", "you were": "I was", "you": "I", "your": "my"}
 _THEY = {"i am": "they are", "i was": "they were", "i": "they", "my": "their", "me": "them", "our": "their"}
 
 
@@ -46,9 +50,9 @@ class Fact:
 def facts_in(messages: Sequence[BaseMessage]) -> dict[str, Fact]:
     """The facts by topic. They come from the user's own words, and from what any message says about "the user"."""
     facts: dict[str, Fact] = {}
-    before = ""
-    for message in messages:
-        if isinstance(message, HumanMessage) and (name := _name_in_reply(message.text, before)):
+    texts = ["", *(message.text for message in messages), ""]
+    for message, before, after in zip(messages, texts, texts[2:], strict=False):
+        if isinstance(message, HumanMessage) and (name := _name_from_context(message.text, before, after)):
             facts["name"] = _name_fact(name)
         about_names = bool(re.search(_TALK_OF_NAMES, f"{message.text} {before}", re.IGNORECASE))
         for clause in _statements(message, facts):
@@ -58,8 +62,18 @@ def facts_in(messages: Sequence[BaseMessage]) -> dict[str, Fact]:
                 about_names = True
             else:
                 facts.update((fact.topic, fact) for fact in _read(clause, about_names))
-        before = message.text
     return facts
+
+
+def facts_with_replies(messages: Sequence[BaseMessage]) -> dict[str, Fact]:
+    """The facts, and also those that an earlier reply told back, such as "Your name is Ada."."""
+    told: list[BaseMessage] = []
+    for message in messages:
+        told.append(message)
+        if message.type == "ai":
+            about_the_user = [each for each in sentences(message.text) if _TOLD_BACK.match(each)]
+            told += [HumanMessage(_reworded(each, _ME)) for each in about_the_user]
+    return facts_in(told)
 
 
 def answers(question: str, facts: dict[str, Fact]) -> list[Fact]:
@@ -76,6 +90,16 @@ def answers(question: str, facts: dict[str, Fact]) -> list[Fact]:
     return found or [fact for fact in candidates if asked - _KINDS and asked - _KINDS <= _words(fact)]
 
 
+def related(question: str, facts: dict[str, Fact]) -> list[Fact]:
+    """The facts that share a word with a question, and so may answer it."""
+    others = [fact for fact in facts.values() if fact.topic != "name"]
+    if asked := stems(question):
+        return [fact for fact in others if asked & _words(fact)]
+    # "What do I want?" has only small words, so its verb is all there is to match.
+    verb = bare(question).casefold().split()[-1]
+    return [fact for fact in others if verb in fact.statement.casefold().split()]
+
+
 def summary_of(facts: dict[str, Fact]) -> str:
     """The facts in the third person, in a form that `facts_in` reads back from a message of any role."""
     told = " ".join(as_sentence(_reworded(fact.statement, _THEY)) for fact in facts.values())
@@ -88,12 +112,23 @@ def summary_of(facts: dict[str, Fact]) -> str:
 _KINDS = stems("food drink thing kind sort country place company language pet going earlier before exactly")
 
 
-def _name_in_reply(text: str, before: str) -> str | None:
-    """A name that stands alone, after "I don't know your name" or as in "No, Ada"."""
-    if before == NAME_UNKNOWN:
-        return lone_name(text)
+def _name_from_context(text: str, before: str, after: str) -> str | None:
+    """A name such as "Sam" or "No, it's Sam", which only the messages around it show to be a name.
+
+    The reply that accepted the name is enough, because trimming removes the message before it first.
+    """
+    parts = clauses(text)
+    if not parts or any(name_in(part) for part in parts):
+        return None
     correction = re.match(r"(?:no|sorry|oops|actually)\W+(?-i:([^\Wa-z].*))", text, re.IGNORECASE)
-    return lone_name(correction[1]) if correction and re.search(_TALK_OF_NAMES, before, re.IGNORECASE) else None
+    alone = lone_name(sentences(correction[1] if correction else text)[0])
+    name = next(filter(None, (name_in(part, expected=True) for part in parts)), alone)
+    if not name:
+        return None
+    was_asked_for = before.endswith(NAME_UNKNOWN)
+    corrects_a_name = correction and re.search(_TALK_OF_NAMES, before, re.IGNORECASE)
+    was_accepted = after == NAME_ACCEPTED or _name_fact(name).told_back() in after
+    return name if was_asked_for or corrects_a_name or was_accepted else None
 
 
 def _words(fact: Fact) -> frozenset[str]:

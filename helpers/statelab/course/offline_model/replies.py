@@ -5,15 +5,26 @@ from collections.abc import Sequence
 
 from langchain_core.messages import BaseMessage, HumanMessage
 
-from statelab.course.offline_model.facts import NAME_UNKNOWN, Fact, answers, facts_in, summary_of
-from statelab.course.offline_model.names import asks_for_name, name_in
-from statelab.course.offline_model.words import as_sentence, bare, clauses, clip, is_question, listed, sentences
+from statelab.course.offline_model.facts import (
+    NAME_ACCEPTED,
+    NAME_UNKNOWN,
+    Fact,
+    answers,
+    facts_in,
+    facts_with_replies,
+    related,
+    summary_of,
+)
+from statelab.course.offline_model.names import asks_for_name, doubtful_name, name_in
+from statelab.course.offline_model.words import as_sentence, bare, clauses, clip, is_question, listed, sentences, stems
 
 _SUMMARISE = re.compile(
     r"\b(?:summari[sz]e|recap|sum up|tl;?dr)\b|\b(?:create|write|make|give|extend|update|provide)\b.{0,30}\bsummary\b"
     r"|^summary\W*$|\bwhat (?:have|did) we (?:talk|discuss)",
     re.IGNORECASE,
 )
+_OPENING_HOURS = stems("open hours close shut")
+_TIME_RANGE = re.compile(r"(?:\d|noon) ?(?:[ap]m)? ?(?:to|until|-|\N{EN DASH}) ?(?:\d|noon|midnight)", re.IGNORECASE)
 _POSITIONS = {"first": 0, "second": 1, "third": 2, "last": -1, "previous": -1, "just": -1, "latest": -1}
 _SMALL_TALK = (
     (r"\bhow are you\b", "Well, thank you."),
@@ -31,7 +42,7 @@ _COURTESIES = (
 def reply_to(messages: Sequence[BaseMessage], tool_names: Sequence[str] = ()) -> str:
     """Answer the user's latest message. A prompt that has no human message is answered by its last message."""
     if not messages:
-        return "I was handed no messages."
+        return "I received no messages."
     latest = latest_request(messages)
     text = messages[latest].text
     instructed = any(m.type == "system" and _SUMMARISE.match(m.text) for m in messages)
@@ -40,13 +51,13 @@ def reply_to(messages: Sequence[BaseMessage], tool_names: Sequence[str] = ()) ->
     facts = facts_in(messages)
     asked = clauses(text)
     known = [known_answer(clause, messages, facts) for clause in asked]
-    said = [answer or _admission(clause) for clause, answer in zip(asked, known, strict=True)]
+    said = [answer or _unanswered(clause, messages, facts) for clause, answer in zip(asked, known, strict=True)]
     if any(said):
         return " ".join(dict.fromkeys(filter(None, said)))
     # The reply never repeats a fact: it would still be in view after the user's message was trimmed.
     earlier = facts_in(messages[:latest])
-    if "name" in facts and "name" not in earlier:
-        return "Nice to meet you."
+    if "name" in facts and facts["name"] != earlier.get("name"):
+        return NAME_ACCEPTED
     if facts != earlier or facts_in(messages[latest : latest + 1]):
         return "Noted."
     if courtesy := _first_match(_COURTESIES, text):
@@ -70,7 +81,8 @@ def known_answer(clause: str, messages: Sequence[BaseMessage], facts: dict[str, 
     if re.search(r"\bhow many (?:\w+ )?messages\b", clause, re.IGNORECASE):
         mine = re.search(r"\b(?:have|did) i\b", clause, re.IGNORECASE)
         count = sum(isinstance(message, HumanMessage) for message in messages) if mine else len(messages)
-        return f"I see {count} message{'s' * (count != 1)}{' from you' if mine else ''}."
+        noun = "message" if count == 1 else "messages"
+        return f"I see {count} {noun} from you." if mine else f"I see {count} {noun}."
     if re.search(r"\b(?:know|remember|told you|tell me) about (?:me|myself)\b", clause, re.IGNORECASE):
         return " ".join(fact.told_back() for fact in facts.values()) or "I know nothing about you."
     found = answers(clause, facts)
@@ -83,12 +95,54 @@ def _wants_name(clause: str) -> bool:
     return asks_for_name(clause) and not name_in(clause) and not re.search(r"\bname is\b", clause, re.IGNORECASE)
 
 
-def _admission(clause: str) -> str | None:
-    """What to say to a question about the user that the messages do not answer."""
-    if _wants_name(clause):
-        return NAME_UNKNOWN
-    if not is_question(clause):
+def _unanswered(clause: str, messages: Sequence[BaseMessage], facts: dict[str, Fact]) -> str | None:
+    """What to say to a question that no fact answers exactly.
+
+    The answer may be in a fact that uses other words, so "I don't know" is only for when there is no such fact.
+    """
+    if not _wants_name(clause) and not is_question(clause):
         return None
+    if repeated := known_answer(clause, messages, facts_with_replies(messages)):
+        return repeated
+    if _wants_name(clause):
+        return _no_sure_name(facts)
+    about_the_user = re.search(r"\b(?:i|my)\b", clause, re.IGNORECASE)
+    near = related(clause, facts)
+    instruction = _instruction_about(clause, messages)
+    if instruction and not (near and about_the_user):
+        return f'I was told: "{clip(instruction, 200)}"'
+    if near:
+        return " ".join(["I'm not sure.", *(fact.told_back() for fact in near)])
+    admission = _admission(clause)
+    if admission and facts.keys() - {"name"}:
+        return "I can't match that question to anything that you told me."
+    return admission
+
+
+def _no_sure_name(facts: dict[str, Fact]) -> str:
+    for fact in reversed(facts.values()):
+        if name := doubtful_name(fact.statement):
+            return f'I can\'t tell if "{name}" is your name. Start with "My name is".'
+    return NAME_UNKNOWN
+
+
+def _instruction_about(question: str, messages: Sequence[BaseMessage]) -> str | None:
+    """The sentence of a system message that shares most words with a question."""
+    asked = stems(question)
+    if asked & _OPENING_HOURS:
+        asked = _OPENING_HOURS
+
+    def shared_words(sentence: str) -> int:
+        if asked == _OPENING_HOURS and _TIME_RANGE.search(sentence):
+            return len(asked)
+        return len(asked & stems(sentence))
+
+    told = [sentence for message in messages if message.type == "system" for sentence in sentences(message.text)]
+    return max(filter(shared_words, told), key=shared_words, default=None)
+
+
+def _admission(clause: str) -> str | None:
+    """How to say "I don't know" to a question about the user."""
     if found := re.search(r"\b(?:is|are|was|remember|know) my ([^,]{1,30}?)(?: is| again)?$", bare(clause), re.I):
         return f"I don't know your {found[1]}."
     if re.search(r"\bwhere (?:do )?i live\b", clause, re.IGNORECASE):
