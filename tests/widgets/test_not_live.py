@@ -42,6 +42,7 @@ def test_replay_runs_the_edited_input_once(shop, charges):
     screen.set("spent", "7")
     screen.press("Replay")
     assert "charge_card" in screen.picture()
+    assert screen.control("step").value == 1
     assert screen.live.run.output["last"] == "paid"
     assert "charge_card" in repr(screen.live)
     screen.set("spent", "9")

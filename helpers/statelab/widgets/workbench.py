@@ -61,12 +61,17 @@ class Workbench:
     def _plan_edited(self, plan: Plan) -> None:
         def replay() -> None:
             old = self._intended or self._experiment
-            self._show(new := restart(old, plan))
+            new = self._restart(old, plan)
             if len(new.history) < len(old.history):
                 self._say("The run takes another course now, so your later forks and answers no longer apply.")
 
         set_children(self._fork, [])
         self._request(replay)
+
+    def _restart(self, old: Experiment, plan: Plan) -> Experiment:
+        new = restart(old, plan)
+        self._show(new, step=None if old.has_run else 1)
+        return new
 
     def _open_fork(self) -> None:
         if self._pending:
@@ -118,12 +123,12 @@ class Workbench:
         plan = self._experiment.plan
         work, self._pending = self._pending, None
         self._say("Running…")
-        if self._run(work or (lambda: self._show(restart(self._experiment, plan)))):
+        if self._run(work or (lambda: self._restart(self._experiment, plan))):
             self._intended = None
         else:
             self._pending = work  # The controls still show the edit.
 
-    def _run(self, work: Callable[[], None]) -> bool:
+    def _run(self, work: Callable[[], object]) -> bool:
         """Whether the work was done."""
         with self._lock:
             try:
