@@ -7,6 +7,9 @@ import pytest
 from playwright.sync_api import expect
 from tests.browser.jupyter import Notebook, browsing, find_chromium, serving
 
+from statelab.course.folder import material
+from statelab.course.links import sections
+
 IN_FRONT = ".jp-MainAreaWidget:not(.lm-mod-hidden)"
 
 
@@ -48,3 +51,12 @@ def test_a_pages_links_land_on_a_section_of_another_page_and_of_itself(lab):
     expect(heading(page, "With no network")).not_to_be_in_viewport()
     page.locator(IN_FRONT).get_by_role("link", name="install with no network").click()
     expect(heading(page, "With no network")).to_be_in_viewport()
+
+
+def test_a_pages_link_lands_on_a_section_of_a_lesson(lab):
+    page, link, folder = lab
+    *_, section = sections(material() / "notebooks/02_reducers.ipynb").values()
+    (folder / "docs/mine.md").write_text(f"[the end of lesson 02](../02_reducers.ipynb#{section})")
+    Notebook(page, link, "00_start_here.ipynb").command("docmanager:open", path="docs/mine.md")
+    page.get_by_role("link", name="the end of lesson 02").click()
+    expect(page.locator(f'{IN_FRONT} [data-jupyter-id="{section}"]')).to_be_in_viewport()
