@@ -2,10 +2,10 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
-
-from langgraph.checkpoint.memory import InMemorySaver
 
 from statelab.course.authoring import (
     Exercise,
@@ -15,13 +15,14 @@ from statelab.course.authoring import (
     Prediction,
     Trial,
     Words,
+    dropped_keys,
     not_built,
     raises,
     rule_of,
     try_graph,
 )
-from statelab.recording.blueprints import require_graph
-from statelab.recording.records import ABSENT
+from statelab.recording.records import ABSENT, Merge, Step
+from statelab.recording.tracing import with_memory
 
 
 def _out_of(number: int, total: int = 12) -> Words:
@@ -30,13 +31,13 @@ def _out_of(number: int, total: int = 12) -> Words:
 
 SECRET = Prediction(
     "11-secret",
-    "The two turns make 12 checkpoints. In how many of them does the state hold the key?",
+    "The two turns make 12 checkpoints. In how many of them does the state hold the API key?",
     ask=lambda keys: _out_of(sum(key is not None for key in keys), len(keys)),
-    usual=Option(_out_of(11), "All but the very first, which was saved before the input was merged."),
+    usual=Option(_out_of(11), "Only the first state has no key. That checkpoint still saves the key, as input."),
     misconceptions=(
-        Option(_out_of(1), "It was written once, but a checkpoint gives the whole state, not one step's update."),
-        Option(_out_of(5), "That needs the key to go when its turn ends. Nothing clears it."),
-        Option(_out_of(0), "LangGraph does not know a secret from any other string, or whether a node reads it."),
+        Option(_out_of(1), "The key was written once. But a checkpoint holds the whole state, not only an update."),
+        Option(_out_of(5), "The key does not disappear when the first turn ends. Nothing clears it."),
+        Option(_out_of(0), "LangGraph saves a secret like any other string, even if no node reads it."),
     ),
 )
 
@@ -44,10 +45,10 @@ EXTRA = Prediction(
     "11-extra",
     "Both nodes write `source` in the same step. What is `extra` at the end?",
     ask=lambda run: run.output["extra"],
-    usual=Option({"source": "rota"}, "`in_rota` is merged second, and `|` lets the right-hand value win."),
+    usual=Option({"source": "rota"}, "In this run `in_rota` is merged second, and `|` keeps the second value."),
     misconceptions=(
-        Option(raises("InvalidUpdateError"), "That guards a field with no reducer. LangGraph never looks at its keys."),
-        Option({"source": ["handbook", "rota"]}, "`|` joins the keys of two dicts. It does not join their values."),
+        Option(raises("InvalidUpdateError"), "That error is for a field with no reducer. `extra` has a reducer."),
+        Option({"source": ["handbook", "rota"]}, "`|` keeps one value for each key. It does not make a list."),
         Option({"source": "handbook"}, "That is the first write. When both dicts have a key, `|` keeps the second."),
     ),
 )
@@ -63,9 +64,9 @@ BLOB = Prediction(
     ask=lambda size: _megabytes(round(size / 1e6)),
     usual=Option(_megabytes(55), "The scan was saved eleven times."),
     misconceptions=(
-        Option(_megabytes(5), "That needs a field to be saved only when it changes. This checkpointer does not check."),
-        Option(_megabytes(10), "That is the update and one checkpoint. Nine more checkpoints follow."),
-        Option(_megabytes(275), "That needs each checkpoint to hold all the earlier ones. It holds only the state."),
+        Option(_megabytes(5), "`SqliteSaver` saves the scan in each checkpoint, even if it has not changed."),
+        Option(_megabytes(10), "That counts the update and one checkpoint. There are nine more checkpoints."),
+        Option(_megabytes(275), "A checkpoint holds one copy of the state. It does not hold earlier checkpoints."),
     ),
 )
 
@@ -73,18 +74,16 @@ LAYERS = Prediction(
     "11-layers",
     "The waiter asks about the piano and then about the mop, on one thread. What is his second `answer` now?",
     ask=lambda run: run.output["answer"],
-    usual=Option("Ask the manager.", "`error` is as stale as it was. Moving it to another class cleared nothing."),
+    usual=Option("Ask the manager.", "`error` is still stale. Moving it to another class did not clear it."),
     misconceptions=(
         Option(
             "The mop is in the cellar.",
-            "That needs `error` to end with its turn. A field that is in neither schema is still saved.",
+            "`error` does not disappear after a turn. It is saved, although it is not in the input or output schema.",
         ),
-        Option("I don't know that.", "That was the first turn's draft. `write` runs again, and replaces it."),
-        Option(raises("KeyError"), "The input schema limits the caller. The nodes still read every field."),
+        Option("I don't know that.", "That was the first turn's draft. `write` runs again, and replaces the draft."),
+        Option(raises("KeyError"), "The input schema filters only the input. The nodes can still read every field."),
     ),
-    picture={
-        "fields": ["error", "answer"],
-    },
+    picture={"fields": ["error", "answer"]},
 )
 
 
@@ -94,54 +93,66 @@ def _times(number: int) -> Words:
 
 GROWTH = Prediction(
     "11-growth",
-    "One thread runs for 50 steps and another for 100. How does the second's file compare with the first's?",
+    "One thread runs for 50 steps, another for 100. How large is the 100-step file, compared with the 50-step file?",
     ask=lambda sizes: _times(round(sizes[1] / sizes[0])),
-    usual=Option(_times(4), "There are twice as many checkpoints, and they are twice as long."),
+    usual=Option(_times(4), "There are twice as many checkpoints, and on average they are twice as large."),
     misconceptions=(
-        Option(_times(2), "That is how the list grows. The file holds every earlier version of the list as well."),
-        Option(_times(1), "That needs old checkpoints to be thrown away. They are all kept."),
-        Option(_times(50), "That needs each checkpoint to hold all the earlier checkpoints. It holds only the state."),
+        Option(_times(2), "The list is twice as long. But the file also holds every earlier version of the list."),
+        Option(_times(1), "The checkpointer does not delete old checkpoints. It keeps all of them."),
+        Option(_times(50), "A checkpoint holds one copy of the state. It does not hold earlier checkpoints."),
     ),
 )
 
-_THREAD: Any = {"configurable": {"thread_id": "exercise"}}
+# The limit stops a learner's loop that has no way out.
+_THREAD: Any = {"configurable": {"thread_id": "exercise"}, "recursion_limit": 60}
+_FIELDS = "which fields the state has"
 
 
 def _check_total(graph: Any) -> Iterator[Trial]:
     for wanted, sold_out, crates in (
-        ({"eggs": 3, "flour": 4}, ["eggs"], 6),
+        ({"eggs": 3, "flour": 4, "rice": 5}, ["eggs"], 11),
         ({"tea": 1}, [], 3),
         ({"tea": 5, "jam": 2}, ["milk", "jam"], 5),
     ):
         given = {"wanted": wanted, "sold_out": sold_out}
         yield (trial := try_graph(graph, given, field="note", expected=f"{crates} crates"))
-    yield Trial("which fields the state has", ["note", "sold_out", "wanted"], sorted(trial.trace.fields))
+    yield Trial(_FIELDS, ["note", "sold_out", "wanted"], sorted(trial.trace.fields))
+
+
+def _has_a_stale_total(trial: Trial) -> bool:
+    state = trial.trace.steps[-1].state
+    return bool(trial.got == f"{state['total']} crates" and state["total"] != sum(state["wanted"].values()))
+
+
+def _reads_a_removed_total(trial: Trial) -> bool:
+    return isinstance(trial.error, KeyError) and trial.error.args == ("total",)
 
 
 TOTAL = Exercise(
     "11-total",
-    "The total that lies",
+    "The wrong total",
     subject="delivery",
     check=_check_total,
-    untouched=Mistake("starter", lambda trial: trial.got == "9 crates", "The total still counts the eggs."),
+    untouched=Mistake("starter", _has_a_stale_total, "The total still counts the eggs, which are sold out."),
     mistakes=(
         Mistake(
             "still-stored",
-            lambda trial: trial.run is None and len(trial.got) > 3,
-            "The note is right, but the state still has a field to keep up to date. The next new node will forget to.",
+            lambda trial: trial.given == _FIELDS and len(trial.got) > len(trial.expected),
+            "The note is correct, but the state has a field that it does not need. That field could become stale.",
         ),
         Mistake(
             "still-read",
-            lambda trial: isinstance(trial.error, KeyError) and "total" in str(trial.error),
-            "The field has gone, but a node still reads it. Work the total out there instead.",
+            _reads_a_removed_total,
+            "A node still reads `total`, which has no value. Compute the total in that node instead.",
+            refines="dropped-key",
         ),
         Mistake(
             "kinds-counted",
-            lambda trial: trial.got == "2 crates",
-            "That is how many kinds of thing are wanted. The crates are the dict's values.",
+            lambda trial: trial.got == f"{len(trial.trace.steps[-1].state['wanted'])} crates",
+            "Your note gives the number of keys in `wanted`. The numbers of crates are the values of that dict.",
         ),
     ),
-    hints=("Which node is the only one that needs the total?", "Can that node work it out from what it already reads?"),
+    hints=("Which node needs the total?", "Can that node compute the total from another field?"),
     solution="""
         class Delivery(TypedDict):
             wanted: dict[str, int]
@@ -149,61 +160,71 @@ TOTAL = Exercise(
             note: str
 
 
-        def add_milk(state):
+        def add_milk(state: Delivery) -> dict:
             return {"wanted": {**state["wanted"], "milk": 2}}
 
 
-        def check_stock(state):
+        def check_stock(state: Delivery) -> dict:
             return {"wanted": {item: n for item, n in state["wanted"].items() if item not in state["sold_out"]}}
 
 
-        def write_note(state):
+        def write_note(state: Delivery) -> dict:
             return {"note": f"{sum(state['wanted'].values())} crates"}
 
 
         ordering = StateGraph(Delivery).add_sequence([add_milk, check_stock, write_note])
-        delivery = ordering.add_edge(START, "add_milk").compile()
+        delivery = ordering.add_edge(START, "add_milk").add_edge("write_note", END).compile()
     """,
-    reason="The total is worked out at the moment that it is used, so no node can leave it behind.",
+    reason="`write_note` computes the total when it needs it, so the total always agrees with `wanted`.",
 )
 
 _SMALL, _COPIED = Words("no copy of the file"), Words("a copy of the file")
 _NO_ERROR = Words("it counts the lines with no error")
+# A path and a digest are far smaller than this share of an invoice, and its text in any form is larger.
+_MOST_OF_A_FILE_TO_KEEP = 0.25
 
 
-def _invoice_trials(graph: Any, path: Path, lines: int) -> Iterator[Trial]:
-    """These carry no trace, whose timeline would show a temporary path."""
-    content = "".join(f"{number:04} crates of tea\n" for number in range(lines)).encode()
-    path.write_bytes(content)
-    given = f"an invoice of {lines:,} lines"
-    saver = InMemorySaver()
-    saving = graph.copy({"checkpointer": saver})
+def _checkpoints_trial(graph: Any, path: Path, given: str) -> Trial:
+    saving = with_memory(graph)
     try:
-        output = saving.invoke({"path": str(path)}, _THREAD)
+        saving.invoke({"path": str(path)}, _THREAD)
     except Exception as error:
-        yield Trial(given, lines, ABSENT, subject="lines", error=error)
-        return
-    yield Trial(given, lines, output.get("lines", ABSENT), subject="lines")
-    largest = max(len(saver.serde.dumps_typed(saved.values)[1]) for saved in saving.get_state_history(_THREAD))
-    yield Trial(f"{given}, and a look at its checkpoints", _SMALL, _COPIED if largest > len(content) / 4 else _SMALL)
+        return Trial(f"{given}, with a checkpointer", _SMALL, ABSENT, error=error)
+    serialise = saving.checkpointer.serde.dumps_typed
+    largest = max(len(serialise(saved.values)[1]) for saved in saving.get_state_history(_THREAD))
+    is_copied = largest > path.stat().st_size * _MOST_OF_A_FILE_TO_KEEP
+    return Trial(f"{given}, to see what its checkpoints hold", _SMALL, _COPIED if is_copied else _SMALL)
 
-    pausing = graph.copy({"checkpointer": InMemorySaver()})
+
+def _changed_file_trial(graph: Any, path: Path, given: str) -> Trial:
+    pausing = with_memory(graph)
     pausing.invoke({"path": str(path)}, _THREAD, interrupt_after="*")
-    path.write_bytes(content.replace(b"0001", b"9001"))
+    path.write_bytes(path.read_bytes().replace(b"0001", b"9001"))
     try:
         pausing.invoke(None, _THREAD)
         outcome = _NO_ERROR
     except Exception as error:
         outcome = raises("ValueError" if isinstance(error, ValueError) else type(error).__name__)
-    yield Trial(f"{given}, with one digit changed after the first node", raises("ValueError"), outcome)
+    return Trial(f"{given}, with one digit changed after the first node", raises("ValueError"), outcome)
 
 
 def _check_invoice(graph: Any) -> Iterator[Trial]:
-    require_graph(graph)
     # Windows cannot delete a file that the learner's code has left open.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        trials = [trial for lines in (500, 1200) for trial in _invoice_trials(graph, Path(folder, "invoice"), lines)]
-    yield from trials
+        path = Path(folder, "invoice")
+        for lines in (500, 1200):
+            path.write_bytes("".join(f"{number:04} crates of tea\n" for number in range(lines)).encode())
+            given = f"an invoice of {lines:,} lines"
+            yield replace(try_graph(graph, {"path": str(path)}, field="lines", expected=lines), given=given)
+            yield _checkpoints_trial(graph, path, given)
+            yield _changed_file_trial(graph, path, given)
+
+
+def _reads_an_undeclared_field(trial: Trial) -> bool:
+    if not isinstance(trial.error, KeyError):
+        return False
+    key = trial.error.args[0]
+    return key in dropped_keys(trial) and not get_close_matches(key, trial.trace.fields)
 
 
 INVOICE = Exercise(
@@ -216,22 +237,25 @@ INVOICE = Exercise(
         Mistake(
             "unchecked",
             lambda trial: trial.got == _NO_ERROR,
-            "The file changed, and nothing noticed. Store a digest in the first node, and compare it in the second.",
+            "Your graph did not notice the change. Save a digest in the first node, and check it in the second.",
         ),
         Mistake(
             "undeclared",
-            lambda trial: isinstance(trial.error, KeyError),
-            "A node reads a key that is not in the state. Does `Invoice` declare every field that the nodes use?",
+            _reads_an_undeclared_field,
+            lambda trial: (
+                f"One node writes {trial.error} and another reads it, but the state has no such field. Add it."
+            ),
+            refines="dropped-key",
         ),
         Mistake(
             "hash-object",
-            lambda trial: "serializable" in str(trial.error),
-            "A checkpointer cannot save that object. Store the digest as text, with `.hexdigest()`.",
+            lambda trial: "serializable" in str(trial.error) and "hash" in str(trial.error).lower(),
+            "A checkpointer cannot serialise a hash object. Call `.hexdigest()` to get the digest as text.",
         ),
     ),
     hints=(
-        "What is the least that `receive` could store, for `count_lines` to know that it has the same file?",
-        "What do `load_reference` and `read_checked` do, and which field do they need?",
+        "`count_lines` must know that the file has not changed. What small value can `receive` save for that?",
+        "What do `load_reference` and `read_checked` do? Which field do they need?",
     ),
     solution="""
         class Invoice(TypedDict):
@@ -240,28 +264,58 @@ INVOICE = Exercise(
             lines: int
 
 
-        def receive(state):
+        def receive(state: Invoice) -> dict:
             return {"digest": digest_of(Path(state["path"]).read_bytes())}
 
 
-        def count_lines(state):
+        def count_lines(state: Invoice) -> dict:
             return {"lines": len(read_checked(state).splitlines())}
 
 
-        invoices = StateGraph(Invoice).add_sequence([receive, count_lines]).add_edge(START, "receive").compile()
+        builder = StateGraph(Invoice).add_sequence([receive, count_lines])
+        invoices = builder.add_edge(START, "receive").add_edge("count_lines", END).compile()
     """,
-    reason="The content is only ever a local value. The state holds 64 characters about it, however large the file is.",
+    reason="The content stays inside the nodes. The state holds only a path and a digest, for a file of any size.",
+    minutes=6,
 )
 
 
+_LONG, _GOOD = {"text": "Our famous soup of the day"}, {"text": "Soup for 6"}
+
+
+def _after_a_stopped_turn(graph: Any, whole_turn: Trial) -> Trial:
+    """Stop a turn as soon as it has found a problem, and then send a new text on the same thread."""
+    finders = next(step.nodes for step in whole_turn.trace.steps if step.state.get("problems"))
+    stopped = with_memory(graph)
+    stopped.invoke(_LONG, _THREAD, interrupt_after=finders)
+    trial = try_graph(stopped, _GOOD, field="verdict", expected="#1: fine", config=_THREAD)
+    return replace(trial, given=f"a turn that stops halfway, then {trial.given}")
+
+
 def _check_proofreader(graph: Any) -> Iterator[Trial]:
-    long, good = {"text": "Our famous soup of the day"}, {"text": "Soup for 6"}
-    yield try_graph(graph, long, field="verdict", expected="#1: too long, no price")
-    yield try_graph(graph, long, good, field="verdict", expected="#2: fine")
-    yield (trial := try_graph(graph, good, long, {"text": "Tea"}, field="verdict", expected="#3: no price"))
-    yield Trial("which fields come back", ["verdict"], sorted(trial.trace.output), subject="output")
-    accepted = sorted(name for name, field in trial.trace.fields.items() if field.in_input)
-    yield Trial("which fields the caller can send", ["text"], accepted, subject="input")
+    yield (first := try_graph(graph, _LONG, field="verdict", expected="#1: too long, no price"))
+    yield try_graph(graph, _LONG, _GOOD, field="verdict", expected="#2: fine")
+    yield try_graph(graph, _GOOD, _LONG, {"text": "Tea"}, field="verdict", expected="#3: no price")
+    yield _after_a_stopped_turn(graph, first)
+    yield Trial("which fields the caller receives", ["verdict"], sorted(first.trace.output), subject="output")
+    accepted = sorted(name for name, field in first.trace.fields.items() if field.in_input)
+    yield Trial("which fields the input schema has", ["text"], accepted, subject="input")
+
+
+def _last_turn(trial: Trial) -> list[Step]:
+    return [step for step in trial.trace.steps if step.turn == trial.trace.steps[-1].turn]
+
+
+def _resets(trial: Trial, field: str) -> list[Merge]:
+    """The writes of the last turn that emptied a field."""
+    merges = [merge for step in _last_turn(trial) for merge in step.merges if merge.field == field]
+    return [merge for merge in merges if merge.left and not merge.result and merge.how != "refused"]
+
+
+def _judged_old_problems(trial: Trial) -> bool:
+    """Whether the last turn started with problems, and they are in its verdict."""
+    old = _last_turn(trial)[0].state["problems"]
+    return bool(old) and all(problem in trial.got for problem in old)
 
 
 PROOFREADER = Exercise(
@@ -274,42 +328,47 @@ PROOFREADER = Exercise(
         Mistake(
             "problems-replaced",
             lambda trial: rule_of(trial, "problems") == "replace",
-            "Both checks write `problems`, so it needs a reducer to keep what each one finds.",
+            "Both checks write `problems`. That field needs a reducer to keep the problems from both checks.",
         ),
         Mistake(
             "count-replaced",
             lambda trial: rule_of(trial, "checked") == "replace",
-            "`judge` sends 1 for each text. `checked` needs a reducer to add those up, and to start at 0.",
+            "`judge` returns 1 for each text. `checked` needs a reducer, so that it starts at 0 and adds each 1.",
         ),
         Mistake(
             "no-checkpointer",
-            lambda trial: trial.trace.checkpointer is None,
-            "Nothing is kept from one turn to the next. Compile the graph with a checkpointer.",
+            lambda trial: trial.trace.checkpointer is None and trial.trace.steps[-1].turn != trial.trace.steps[0].turn,
+            "Your graph keeps nothing from one turn to the next. Compile it with a checkpointer.",
         ),
         Mistake(
             "stale-problems",
-            lambda trial: trial.got == "#2: too long, no price",
-            "The first text's problems are still there. Reset them in a first node. A plain `[]` resets nothing.",
+            lambda trial: _judged_old_problems(trial) and not _resets(trial, "problems"),
+            "`problems` still holds the previous text's problems. Reset it in a first node, with `Overwrite([])`.",
+        ),
+        Mistake(
+            "reset-last",
+            lambda trial: _judged_old_problems(trial) and _resets(trial, "problems"),
+            "You reset `problems` after `judge`. A turn that stops halfway skips that reset. Use a first node.",
         ),
         Mistake(
             "count-reset",
-            lambda trial: trial.got == "#1: fine",
-            "`checked` starts again in each turn. It belongs to the conversation, so leave it out of the reset.",
+            lambda trial: _resets(trial, "checked"),
+            "You reset `checked` in each turn. It belongs to the conversation layer, so do not reset it.",
         ),
         Mistake(
             "no-output-schema",
             lambda trial: trial.subject == "output",
-            "The verdicts are right, but the caller gets the workings too. Give the graph an `output_schema`.",
+            "The caller receives other fields besides `verdict`. Use an `output_schema` with only `verdict`.",
         ),
         Mistake(
             "no-input-schema",
             lambda trial: trial.subject == "input",
-            "A caller could send `checked`, and change the count. Give the graph an `input_schema`.",
+            "The input can set other fields besides `text`. Use an `input_schema` with only `text`.",
         ),
     ),
     hints=(
-        "There are four fields. Which layer is each in, and which of them are written more than once?",
-        "Which field must be empty when a turn starts, and what empties a field that has a reducer?",
+        "There are four fields. Which layer is each field in? Which fields collect several writes?",
+        "Which field must be empty when a turn starts? How do you empty a field that has a reducer?",
     ),
     solution="""
         class Line(TypedDict):
@@ -321,24 +380,26 @@ PROOFREADER = Exercise(
 
 
         class Proofing(Line, Verdict):
-            problems: Annotated[list[str], operator.add]  # Task.
-            checked: Annotated[int, operator.add]  # Conversation.
+            problems: Annotated[list[str], operator.add]  # The task layer.
+            checked: Annotated[int, operator.add]  # The conversation layer.
 
 
-        def new_text(state):
+        def new_text(state: Proofing) -> dict:
             return {"problems": Overwrite([])}
 
 
         proofing = StateGraph(Proofing, input_schema=Line, output_schema=Verdict)
-        proofing.add_sequence([new_text, check_length, check_price, judge]).add_edge(START, "new_text")
+        proofing.add_sequence([new_text, check_length, check_price, judge])
+        proofing.add_edge(START, "new_text").add_edge("judge", END)
         proofreader = proofing.compile(checkpointer=InMemorySaver())
     """,
     reason=(
-        "`problems` and `checked` have the same reducer and different lifetimes. All that sets them apart is that the "
-        "first node resets one of them."
+        "`problems` and `checked` have the same reducer, but different lifetimes. The only difference is that the "
+        "first node resets `problems`."
     ),
+    minutes=8,
 )
 
 LESSON = Lesson(
-    "11_state_design", "State design", 40, (SECRET, EXTRA, BLOB, LAYERS, GROWTH), (TOTAL, INVOICE, PROOFREADER)
+    "11_state_design", "State design", 60, (SECRET, EXTRA, BLOB, LAYERS, GROWTH), (TOTAL, INVOICE, PROOFREADER)
 )
