@@ -11,13 +11,23 @@ from langgraph.graph import START, StateGraph, add_messages
 from langgraph.types import Command, Overwrite, Send
 from tests.course.rules.trying import rule
 
-Item = TypedDict("Item", {"item": str})
-Total = TypedDict("Total", {"total": int})
 ATLAS = {"item": "atlas", "total": 10}
 
 
+class Item(TypedDict):
+    item: str
+
+
+class Total(TypedDict):
+    total: int
+
+
+def state_of(**hints):
+    return TypedDict("State", hints)
+
+
 def order(setting):
-    return TypedDict("Order", {"item": setting.hint(str), "total": setting.hint(int, operator.add)})
+    return state_of(item=setting.hint(str), total=setting.hint(int, operator.add))
 
 
 def child(schema, node, checkpointer=None, **schemas):
@@ -41,7 +51,7 @@ def side_by_side(setting, *children):
 @rule("Fields are matched by name")
 def test_only_shared_fields_go_in_and_come_out(setting):
     text = setting.hint(str)
-    inner = TypedDict("Inner", {"item": text, "seen": text, "sheets": text})
+    inner = state_of(item=text, seen=text, sheets=text)
     wrapping = child(inner, lambda state: {"seen": " ".join(state), "sheets": "two"})
     graph = setting.line({"item": text, "town": text, "seen": text}, wrapping)
     given = {"item": "atlas", "town": "Hull"}
@@ -95,7 +105,7 @@ def test_a_child_that_keeps_its_state_returns_its_old_total_again(setting, keeps
 
 @rule("Such a child should have no reducer on the field that it returns")
 def test_a_child_that_keeps_its_state_can_return_a_plain_field(setting):
-    wrapping = child(TypedDict("Fee", {"total": setting.hint(int)}), paper, checkpointer=True)
+    wrapping = child(state_of(total=setting.hint(int)), paper, checkpointer=True)
     graph = setting.line(order(setting), wrapping, checkpointer=InMemorySaver())
     assert [graph.invoke({"item": "atlas"}, setting.config)["total"] for _ in range(3)] == [1, 2, 3]
 
@@ -108,14 +118,14 @@ def test_an_output_schema_ends_the_conflict(setting):
 
 @rule("The parent receives only the update that the wrapper returns")
 def test_a_wrapper_lets_a_child_read_the_total_that_it_adds_to(setting):
-    quote = TypedDict("Quote", {"spent": int, "fee": int, "item": str})
+    quote = state_of(spent=int, fee=int, item=str)
     quoting = child(quote, lambda state: {"fee": state["spent"] // 5, "item": "changed"})
     graph = setting.line(order(setting), lambda state: {"total": quoting.invoke({"spent": state["total"]})["fee"]})
     assert graph.invoke(ATLAS, setting.config) == {"item": "atlas", "total": 12}
 
 
 def ids_after(setting, node, parent_reducer=add_messages):
-    redacting = child(TypedDict("Chat", {"messages": Annotated[list, add_messages]}), node)
+    redacting = child(state_of(messages=Annotated[list, add_messages]), node)
     graph = setting.line({"messages": setting.hint(list, parent_reducer)}, redacting)
     chat = {"messages": [HumanMessage("Hello", id="hello"), HumanMessage("4111", id="card")]}
     return [message.id for message in graph.invoke(chat, setting.config)["messages"]]
@@ -140,7 +150,7 @@ def test_a_removal_in_a_command_reaches_the_parent(setting):
 
 @rule("The parent receives only the command's `update`", "It does not cancel the edges or the routers")
 def test_a_hand_off_drops_the_childs_state_and_keeps_the_parents_routes(setting):
-    schema = TypedDict("Log", {"log": setting.hint(list, operator.add)})
+    schema = state_of(log=setting.hint(list, operator.add))
     command = Command(graph=Command.PARENT, update={"log": ["no ribbon"]}, goto="apologise")
     inner = StateGraph(schema).add_sequence(
         [("paper", lambda state: {"log": ["paper"]}), ("ribbon", lambda _: command)]

@@ -147,8 +147,8 @@ def test_schemas_do_not_shorten_the_life_of_a_field(setting, saver):
     hints = {name: setting.hint(str) for name in ("question", "answer", "error")}
     builder = StateGraph(
         TypedDict("State", hints),
-        input_schema=TypedDict("Question", {"question": hints["question"]}),
-        output_schema=TypedDict("Answer", {"answer": hints["answer"]}),
+        input_schema=TypedDict("Question", {"question": setting.hint(str)}),
+        output_schema=TypedDict("Answer", {"answer": setting.hint(str)}),
     )
     builder.add_node("reply", lambda state: {"answer": "No", "error": "No match"} if "error" not in state else {})
     builder.add_edge(START, "reply").add_node(nothing)

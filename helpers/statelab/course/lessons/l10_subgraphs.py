@@ -156,6 +156,7 @@ KEPT_OUT = Mistake(
     "kept-out",
     _kept_out,
     lambda trial: f"A node in the child reads `{_kept_out(trial)}`. Add that field to the child's input schema.",
+    refines="narrow-hint",
 )
 NOT_RETURNED = Mistake(
     "not-handed-back",
