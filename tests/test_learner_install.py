@@ -55,7 +55,8 @@ class Course:
         session = self.ask("POST", "/api/sessions", opening)
         client = BlockingKernelClient()
         client.load_connection_file(str(self.home / f"runtime/kernel-{session['kernel']['id']}.json"))
-        client.start_channels()
+        # On a busy machine a starting kernel misses its first heartbeat, and would be taken for dead.
+        client.start_channels(hb=False)
         try:
             client.wait_for_ready(PATIENCE_SECONDS)
             yield client
