@@ -59,7 +59,7 @@ def test_a_routers_error_is_its_own():
     finds(
         "error node_error",
         builder.add_conditional_edges("a", lambda s: "fin", {"end": END}).compile(),
-        says="route map",
+        says="path map",
     )
 
 

@@ -18,7 +18,7 @@ def test_the_cure_for_a_conflict_fits_its_cause():
     finds("error concurrent_write", side_by_side(plain, {"x": "a"}, {"x": "b"}), says="a field of its own")
     finds("error concurrent_write", side_by_side(plain, {"x": "a"}, {"x": "a"}), says="one node only")
     graph = side_by_side(plain, {"x": "new"}, lambda state: {**state, "y": 1})
-    finds("error concurrent_write", graph, {"x": "old"}, says="`b` just handed back `'old'`")
+    finds("error concurrent_write", graph, {"x": "old"}, says="`b` only returned `'old'`")
     finds("error concurrent_write", side_by_side(fields(d=dict), {"d": {"a": 1}}, {"d": {"b": 1}}), says="operator.or_")
     graph = routed(fields(out=list), lambda state: [Send("a", n) for n in (1, 2, 3)], lambda n: {"out": [n]})
     finds("error concurrent_write", graph, says="3 updates from `a`")

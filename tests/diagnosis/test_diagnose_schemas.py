@@ -83,7 +83,7 @@ def test_a_bad_write_is_blamed_on_its_writer():
 
 
 def test_a_coerced_value_is_not_stored():
-    finds("warning pydantic_unchecked", chain(Order, {"n": "3"}, {}), says="nodes are handed `3`")
+    finds("warning pydantic_unchecked", chain(Order, {"n": "3"}, {}), says="nodes receive `3`")
 
 
 def test_usual_spellings_of_valid_values_pass():

@@ -55,10 +55,10 @@ def test_each_field_shows_what_happened_at_each_boundary():
     table = cells(sl.trace(desk(), {"question": "why", "draft": "mine"}))
     assert list(table["question"]) == ["input", "write", "review", "output"]
     assert {name: list(row.values()) for name, row in table.items()} == {
-        "question": ["→ let in 'why'", "○ handed 'why'", "⊘ hidden", "■ kept in 'why'"],
+        "question": ["→ let in 'why'", "○ received 'why'", "⊘ hidden", "■ kept in 'why'"],
         "answer": ["", "○ no value", "⊘ ● wrote 'WHY!'", "→ came out 'WHY!'"],
-        "draft": ["✕ dropped 'mine'", "○ ● wrote 'WHY'", "○ handed 'WHY'", "■ kept in 'WHY'"],
-        "score": ["", "⊘ ● wrote 3", "○ handed 3", "■ kept in 3"],
+        "draft": ["✕ dropped 'mine'", "○ ● wrote 'WHY'", "○ received 'WHY'", "■ kept in 'WHY'"],
+        "score": ["", "⊘ ● wrote 3", "○ received 3", "■ kept in 3"],
         "darft": ["", "✕ dropped 1", "", ""],
     }
 
@@ -92,7 +92,7 @@ def test_a_sent_node_can_read_only_its_payload():
     builder = StateGraph(Jobs).add_node("work", lambda job: {"done": [job["item"]]})
     builder.add_conditional_edges(START, lambda state: [Send("work", {"item": n}) for n in (1, 2)])
     table = cells(sl.trace(builder.compile(), {"item": 9}))
-    assert [row["work ×2"] for row in table.values()] == ["○ handed 2", "⊘ ● wrote [2]"]
+    assert [row["work ×2"] for row in table.values()] == ["○ received 2", "⊘ ● wrote [2]"]
 
 
 def test_the_last_turn_is_drawn_together_with_its_resumption():

@@ -127,7 +127,7 @@ def _at_node(run: Trace, tasks: list[Task], name: str) -> _Cell:
     if all(task.read is ABSENT for task in tasks):
         return _Cell("did not start")
     value = _last(name, [task.read for task in tasks])
-    return _Cell("○ no value") if value is ABSENT else _Cell("○ handed", show(value, _WIDEST), "first")
+    return _Cell("○ no value") if value is ABSENT else _Cell("○ received", show(value, _WIDEST), "first")
 
 
 def _could_read(run: Trace, tasks: list[Task], name: str) -> bool:

@@ -123,7 +123,7 @@ class Explorer(Live):
         if self._first.has_run:
             picture, findings = self._still
             html = picture._repr_html_() + (findings._repr_html_() if findings else "")
-            hint = "Run this cell to edit, replay and fork this run."
+            hint = "Run this cell to change the input and look at each step."
         else:
             html = draw_blueprint(self._first.run.blueprint)._repr_html_()
             hint = "This graph has not run yet. Run this cell, then press Replay."

@@ -44,11 +44,14 @@ class Setting:
 
     def connect(self, builder, source, target):
         """Lead from one node to the next: by an edge, by a router, or by a Send of the whole state."""
-        if self.name == "router":
-            return builder.add_conditional_edges(source, lambda state: target, [target])
-        if self.name == "send":
-            return builder.add_conditional_edges(source, lambda state: [Send(target, state)], [target])
-        return builder.add_edge(source, target)
+        if self.name not in ("router", "send"):
+            return builder.add_edge(source, target)
+
+        def route(state):
+            return target if self.name == "router" else [Send(target, state)]
+
+        route.__name__ = f"to_{target}"  # Two routers after one node need different names.
+        return builder.add_conditional_edges(source, route, [target])
 
     def compile(self, builder, **options):
         if self.name == "checkpointer":

@@ -9,7 +9,7 @@ PRICE = Prediction(
     "00-price",
     "You order 5 cups. Look at `price_it` and `discount` above. What is `price` at the end?",
     ask=lambda run: run.output["price"],
-    usual=Option(18, "`price_it` writes 20. Then `discount` reads 20, takes 2 off, and writes 18."),
+    usual=Option(18, "`price_it` writes 20. Then `discount` reads 20, subtracts 2, and writes 18."),
     misconceptions=(
         Option(20, "That is the price after `price_it`. But 5 cups is enough for the discount, so the price changes."),
         Option(38, "That is 20 and 18 added together. In this graph, a new value replaces the old value."),

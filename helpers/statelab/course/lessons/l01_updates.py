@@ -17,6 +17,14 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
+from statelab.course.lessons.common import (
+    ONE_NODE_RAN,
+    SAME_STEP,
+    WHOLE_STATE,
+    missing_key,
+    writes_only,
+    written,
+)
 
 UNTOUCHED = Prediction(
     "01-untouched",
@@ -91,45 +99,6 @@ DEFAULT = Prediction(
             "`None + 1` would raise that error. But this field is not `None`: its key is missing from the state.",
         ),
     ),
-)
-
-_WHICH_FIELDS = "a check of which fields your nodes write"
-
-
-def writes_only(trial: Trial, *fields: str) -> Trial:
-    """A further check on a trial's run: its nodes write no field but these."""
-    names = sorted({name for task in node_tasks(trial) for name, _ in task.writes})
-    return Trial(_WHICH_FIELDS, [name for name in names if name in fields], names, trial.run)
-
-
-def written(trial: Trial, field: str) -> list[Any]:
-    """The values that the nodes wrote to a field, in order."""
-    return [value for task in node_tasks(trial) for name, value in task.writes if name == field]
-
-
-def missing_key(trial: Trial) -> Any:
-    """The key of the `KeyError` that ended a trial, or None."""
-    return trial.error.args[0] if isinstance(trial.error, KeyError) else None
-
-
-WHOLE_STATE = Mistake(
-    "whole-state",
-    lambda trial: trial.given == _WHICH_FIELDS,
-    lambda trial: (
-        f"A node writes `{min(set(trial.got) - set(trial.expected))}`, but that field does not need to change. "
-        "Return only the fields that change."
-    ),
-)
-SAME_STEP = Mistake(
-    "same-step",
-    lambda trial: len(trial.trace.steps[1].nodes) > 1,
-    "Both nodes have an edge from `START`, so they run in the same step and receive the same state. "
-    "The second node needs an edge from the first node instead.",
-)
-ONE_NODE_RAN = Mistake(
-    "one-node-ran",
-    lambda trial: trial.error is None and len(node_tasks(trial)) == 1,
-    "Only one node ran. The graph needs two nodes, with an edge from the first node to the second.",
 )
 
 

@@ -17,7 +17,17 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
-from statelab.course.lessons.l01_updates import ONE_NODE_RAN, SAME_STEP, WHOLE_STATE, missing_key, writes_only, written
+from statelab.course.lessons.common import (
+    ONE_NODE_RAN,
+    SAME_STEP,
+    SUM_AS_REDUCER,
+    WHOLE_STATE,
+    have_reducers,
+    lacks_reducer,
+    missing_key,
+    writes_only,
+    written,
+)
 from statelab.recording.records import Task
 
 SEES = Prediction(
@@ -72,24 +82,6 @@ ECHO = Prediction(
         Option(raises("InvalidUpdateError"), "The update is valid. The reducer treats 53 as one more amount to add."),
     ),
 )
-
-SUM_AS_REDUCER = Mistake(
-    "sum-as-reducer",
-    lambda trial: trial.error and any(field.reducer is sum for field in trial.trace.fields.values()),
-    "`sum` adds up the items of one list, so it cannot be the reducer here. "
-    "A reducer takes two values, `left` and `right`, and returns the new value.",
-)
-
-
-def have_reducers(trial: Trial, *fields: str) -> Trial:
-    """A further check on a trial's graph: each of these fields has a reducer."""
-    found = [name for name in fields if rule_of(trial, name) == "reducer"]
-    return Trial("a check of which fields have a reducer", list(fields), found, trial.run)
-
-
-def lacks_reducer(trial: Trial, *fields: str) -> bool:
-    """Whether one of these fields is declared without a reducer."""
-    return any(name in trial.trace.fields and rule_of(trial, name) == "replace" for name in fields)
 
 
 def _misnamed(field: str) -> Mistake:

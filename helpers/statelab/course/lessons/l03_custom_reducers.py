@@ -19,8 +19,15 @@ from statelab.course.authoring import (
     try_function,
     try_graph,
 )
-from statelab.course.lessons.l01_updates import WHOLE_STATE, missing_key, writes_only, written
-from statelab.course.lessons.l02_reducers import SUM_AS_REDUCER, have_reducers, lacks_reducer
+from statelab.course.lessons.common import (
+    SUM_AS_REDUCER,
+    WHOLE_STATE,
+    have_reducers,
+    lacks_reducer,
+    missing_key,
+    writes_only,
+    written,
+)
 from statelab.recording.records import Merge
 
 BEST = Prediction(

@@ -63,7 +63,10 @@ CLASH = Prediction(
     ask=lambda run: run.output["fare"],
     usual=Option(raises("InvalidUpdateError"), "`fare` got two writes, and it has no reducer to combine them."),
     misconceptions=(
-        Option(60, "The name `road` comes after `rail`. But that order matters only for a field with a reducer."),
+        Option(
+            60,
+            "`road` comes after `rail` in the alphabet. But order matters only for a field with a reducer.",
+        ),
         Option(40, "LangGraph does not prefer the first write to the second write."),
         Option(
             Words("Whichever is written last"),
@@ -170,7 +173,7 @@ CHECKS = Exercise(
         Mistake(
             "reducer-added",
             lambda trial: _has_reducer(trial) and _input_writers(trial),
-            "A reducer is not the fix here. A node still returns a field that it does not need to change.",
+            "A reducer is not the fix here. A node still returns a field that it did not change.",
         ),
         Mistake("one-copy-left", lambda trial: trial.given == INPUTS_WRITTEN, _explain_copy),
     ),
@@ -447,7 +450,7 @@ OFFER = Exercise(
         Mistake(
             "first-wins",
             lambda trial: _kept(trial, "train", 9) and _train_is_left(trial),
-            "These fares are equal, and your reducer keeps `left` in both orders. Compare `hours` too.",
+            "These fares are equal, and your reducer keeps `left`, whichever offer that is. Compare `hours` too.",
         ),
         Mistake(
             "still-tied",
@@ -465,7 +468,7 @@ OFFER = Exercise(
                 return right
             return min(left, right, key=lambda offer: (offer["fare"], offer["hours"], offer["by"]))
     """,
-    reason="The three rules choose between any two different offers. So order, grouping and repeats do not matter.",
+    reason="For any two offers, the rules always pick the same winner. So order, grouping and repeats do not matter.",
 )
 
 LESSON = Lesson(

@@ -91,7 +91,7 @@ def _judge(law: Law, reducer: Reducer, cases: st.SearchStrategy[Case], small: li
             example = (counterexample(least) if least else None) or first
             return verdict(False, law.broken(reducer, example), example)
         completed = True
-    return verdict(True, "") if completed else verdict(None, "Mend the problems above first.")
+    return verdict(True, "") if completed else verdict(None, "Fix the problems above first.")
 
 
 def _notes(reducer: Reducer) -> Iterator[str]:

@@ -81,12 +81,10 @@ def _changes_argument(reducer: Reducer, case: Case) -> Example | None:
 
 def _why_changes_matter(reducer: Reducer, example: Example) -> str:
     if same(example.left, example.results[0]):
-        return (
-            "The update still belongs to the node or the caller that sent it, who sees the change. Build a new value."
-        )
+        return "The node or caller that sent the update still holds it, and sees the change. Return a new value."
     return (
         "For a router, LangGraph calls the reducer a second time on the same left, so the change is made twice. "
-        "Build a new value."
+        "Return a new value."
     )
 
 
@@ -120,8 +118,10 @@ def _wrong_type(reducer: Reducer, case: Case) -> Example | None:
 
 
 def _why_type_matters(reducer: Reducer, example: Example) -> str:
-    hint = " Is a return missing? Methods such as extend and update return None." * (example.results[0] is None)
-    return f"LangGraph stores the result unchecked, and it becomes the next left.{hint}"
+    meaning = "LangGraph stores the result without checking it, and it becomes the next left."
+    if example.results[0] is None:
+        meaning += " Is a return missing? Methods such as extend and update return None."
+    return meaning
 
 
 def _start_shows(reducer: Reducer, case: Case) -> Example | None:
@@ -170,8 +170,8 @@ def _why_repeats_matter(reducer: Reducer, example: Example) -> str:
     if _other_updates(reducer):
         return "An update that is sent again counts again, as when an input is resent to a saved thread."
     return (
-        "What is sent again counts again. A subgraph hands back its whole value, and so does a node that returns the "
-        "whole state."
+        "An update that is sent twice counts twice. This happens when a node returns the whole state, "
+        "or when a subgraph (a graph used as a node) returns this field."
     )
 
 
@@ -180,8 +180,8 @@ def _other_updates(reducer: Reducer) -> str:
 
 
 LAWS = (
-    Law("leaves_arguments_alone", "Leaves its arguments alone", True, _changes_argument, _why_changes_matter),
-    Law("accepts_start", "Copes with the starting value", True, _fails_at_start, _why_start_matters),
+    Law("leaves_arguments_alone", "Does not mutate its arguments", True, _changes_argument, _why_changes_matter),
+    Law("accepts_start", "Accepts the starting value", True, _fails_at_start, _why_start_matters),
     Law(
         "never_raises",
         "Never raises",
@@ -196,7 +196,7 @@ LAWS = (
         False,
         _start_shows,
         lambda reducer, _: (
-            "The starting value takes part as if a node had written it. To start absent, declare the field as "
+            "The starting value counts as if a node had written it. To start with no value, declare the field as "
             f"{type_name(reducer.field)} | None and handle None in the reducer."
         ),
         lambda reducer: _other_updates(reducer) if reducer.start else "The first update skips the reducer.",
@@ -206,7 +206,7 @@ LAWS = (
         "Ignores order",
         False,
         _order_matters,
-        lambda *_: "Parallel branches merge in node-name order, so renaming a node can change the result.",
+        lambda *_: "LangGraph promises no order for parallel updates, so renaming a node can change the result.",
     ),
     Law(
         "ignores_grouping",
@@ -214,8 +214,8 @@ LAWS = (
         False,
         _grouping_matters,
         lambda *_: (
-            "A subgraph merges its nodes' updates and hands back one value, so moving nodes into a subgraph can change "
-            "the result."
+            "A subgraph (a graph used as a node) merges its own updates first, and returns one value. "
+            "So moving nodes into a subgraph can change the result."
         ),
         _other_updates,
     ),

@@ -100,7 +100,7 @@ def _sections(report: ReducerReport) -> list[tuple[str, list[Property]]]:
     rows = [value for value in vars(report).values() if isinstance(value, Property)]
     return [
         ("What every reducer must do", [row for row in rows if row.required]),
-        ("Facts about this one (either answer can be right)", [row for row in rows if not row.required]),
+        ("Facts about this reducer (either answer can be right)", [row for row in rows if not row.required]),
     ]
 
 

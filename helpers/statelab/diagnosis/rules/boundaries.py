@@ -33,7 +33,7 @@ def narrowed_state(scope: Scope) -> Iterator[Finding]:
                     hint = f"its schema, {code(type_name(schema))}," if schema else "its schema"
                     message = (
                         f"{reader} reads {code(name)}, which holds {quote(step.before[name])}, "
-                        f"but {hint} leaves that field out. It was handed only {quote(read)}."
+                        f"but {hint} leaves that field out. It received only {quote(read)}."
                     )
                     yield Finding(
                         "narrowed_state", "warning", name, task.node, step.index, message, _widen(name), _LESSON
@@ -45,7 +45,7 @@ def _is_lasting(scope: Scope, name: str) -> bool:
 
 
 def _widen(name: str) -> str:
-    return f"The type hint on the first parameter decides what is handed over. Use one that has {code(name)}."
+    return f"The type hint on the first parameter decides what the function receives. Use one that has {code(name)}."
 
 
 def hidden_field(failure: Failure) -> Iterator[Finding]:
@@ -58,7 +58,7 @@ def hidden_field(failure: Failure) -> Iterator[Finding]:
     if (key in step.before or key in written) and _is_lasting(scope, key):
         message = (
             f"{raised}, although the field holds {quote(written.get(key, step.before.get(key)))}. "
-            f"It was handed only {quote(failure.read)}."
+            f"It received only {quote(failure.read)}."
         )
         yield failure.finding("narrowed_state", key, message, _widen(key), _LESSON)
     elif scope.caller and key in (outer := scope.caller[1].before):
@@ -83,7 +83,7 @@ def thin_payload(scope: Scope) -> Iterator[Finding]:
                 seen.add(name)
                 message = (
                     f"{code(task.node)} reads {code(name)}, which holds {quote(step.before[name])} in the state. "
-                    f"But a `Send` started it, so it was handed only the payload {quote(task.read)}."
+                    f"But a `Send` started it, so it received only the payload {quote(task.read)}."
                 )
                 fix = f"Put {code(name)} in the payload of the `Send`."
                 # A node that edges start as well may read the field only then.
@@ -98,7 +98,7 @@ def wrong_payload(failure: Failure) -> Iterator[Finding]:
     if task is None or not task.sent or failure.in_router or failure.in_writing:
         return
     error, schema = failure.error, failure.scope.run.blueprint.nodes[task.node].schema
-    raised = f"{code(task.node)} raised {quote_error(error)}. A `Send` hands over its payload"
+    raised = f"{code(task.node)} raised {quote_error(error)}. A `Send` passes its payload"
     field = None
     if (
         isinstance(error, AttributeError)

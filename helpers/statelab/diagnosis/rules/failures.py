@@ -81,11 +81,11 @@ def any_error(failure: Failure) -> Finding:
     """An error that nothing in the state explains."""
     message = f"{capital(failure.culprit)} raised {quote_error(failure.error)}."
     if isinstance(failure.read, dict):
-        message += f" It had been handed {quote(failure.read, 70)}."
+        message += f" It had received {quote(failure.read, 70)}."
     fix = "Run `raise run.error` to see the line that raised it."
     if failure.in_writing and failure.task and failure.task.routes and isinstance(failure.error, KeyError):
         chose = quote(failure.task.routes[-1].chose)
-        message = f"The router after {code(failure.task.node)} returned {chose}, which is not in its route map."
+        message = f"The router after {code(failure.task.node)} returned {chose}, which is not in its path map."
         fix = "Return one of the map's keys, or add this one in `add_conditional_edges`."
         return failure.finding("node_error", None, message, fix, "08_loops_and_tools")
     return failure.finding("node_error", None, message, fix, "12_bug_clinic")

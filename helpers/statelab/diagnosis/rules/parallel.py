@@ -44,7 +44,7 @@ def conflict(failure: Failure) -> Iterator[Finding]:
         message = (
             f"{writers} each wrote {name} in one step, but "
             f"{'nobody changed it' if not values else 'only one changed it'}. "
-            f"{echoers} just handed back {quote(unchanged[0].merge.right)}, and that counts as a write."
+            f"{echoers} only returned {quote(unchanged[0].merge.right)}, and that counts as a write."
         )
         fix = "Return only the fields that a node changes. A reducer would only hide this."
         if all(write.task.subgraphs for write in unchanged):

@@ -118,7 +118,7 @@ def nested_list(scope: Scope) -> Iterator[Finding]:
             if not same(result[-1], right):
                 fix = "Return a flat list of the new items."
             elif field.rule == "delta":
-                fix = "A `DeltaChannel` hands its reducer a list of updates. Loop over that list, and add each one."
+                fix = "A `DeltaChannel` gives its reducer a list of updates. Loop over that list, and add each one."
             else:
                 fix = "This reducer adds one item at a time. Return a single item, or let the reducer take lists too."
             message = (
@@ -170,7 +170,7 @@ def refused_by_reducer(failure: Failure) -> Iterator[Finding]:
         fix = f"The update is sound. Find what left {quote(left)} in the field, which is not of its declared type."
     elif not isinstance(failure.error, TypeError | AttributeError) or _alike(left, right) or _cannot_suit(field, left):
         kind, lesson = "node_error", "03_custom_reducers"
-        fix = "Use a reducer that can merge these two values, or mend the update. `raise run.error` shows the line."
+        fix = "Use a reducer that can merge these two values, or fix the update. `raise run.error` shows the line."
         if isinstance(left, dict | set) and field.label == "operator.add":
             kind, fix = "update_shape", f"A {type(left).__name__} has no `+`. Use `operator.or_` as the reducer."
     elif isinstance(left, list | set | tuple):

@@ -52,7 +52,7 @@ def unchecked_value(scope: Scope) -> Iterator[Finding]:
                 is_cleaned = type(seen) is type(stored)
                 level: Level = "warning" if is_cleaned or write.task.node != START else "note"
                 message = (
-                    f"{gave}, while nodes are handed {quote(seen)}. "
+                    f"{gave}, while nodes receive {quote(seen)}. "
                     "Pydantic changes only the copy that a node reads, never what is stored."
                 )
                 yield write.finding("pydantic_unchecked", level, message, fix, _LESSON)
@@ -141,7 +141,7 @@ def refused_state(failure: Failure) -> Iterator[Finding]:
         if task and failure.in_writing and name in offered(task.returned):
             writer, index = task.node, step.index
         source = who(writer)
-        fix = f"Mend the value where it is written, in {source}."
+        fix = f"Fix the value where it is written, in {source}."
         if edited := [each.index for each in scope.run.steps[index:] if name in each.edits]:
             source, fix, writer, index = "a fork", "Fork with a value that the model accepts.", START, edited[-1]
         message = (

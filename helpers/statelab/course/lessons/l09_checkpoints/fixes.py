@@ -49,8 +49,8 @@ VOUCHER = Exercise(
         Mistake(
             "none",
             lambda trial: isinstance(trial.error, TypeError) and None in _written(trial, "voucher"),
-            "You wrote `None` to `voucher`. In the next turn, `get` returns that `None`, and not the default. "
-            "Write a number that subtracts nothing.",
+            "You wrote `None` to `voucher`. In the next turn, `state.get` returns that `None`, not 0. "
+            "Write a number that leaves the price unchanged.",
         ),
         Mistake(
             "overwrite",

@@ -97,7 +97,7 @@ TUPLE = Prediction(
     ask=lambda value: value,
     usual=Option([["Ana", 36]], "The name and the number are the same, but the tuple has become a list."),
     misconceptions=(
-        Option([("Ana", 36)], "A later node in the same turn would receive the tuple. A loaded value has a list."),
+        Option([("Ana", 36)], "A later node in the same turn would get the tuple. But `get_state` loads it as a list."),
         Option([("Ana", "36")], "The checkpointer does not convert values to text. A number is loaded as a number."),
         Option(raises("TypeError"), "The checkpointer saves a tuple without an error, but it loads a list."),
     ),

@@ -1,0 +1,67 @@
+"""Trials and mistakes that the first lessons share."""
+
+from typing import Any
+
+from statelab.course.authoring import Mistake, Trial, node_tasks, rule_of
+
+_WHICH_FIELDS = "a check of which fields your nodes write"
+
+
+def writes_only(trial: Trial, *fields: str) -> Trial:
+    """A further check on a trial's run: its nodes write no field but these."""
+    names = sorted({name for task in node_tasks(trial) for name, _ in task.writes})
+    return Trial(_WHICH_FIELDS, [name for name in names if name in fields], names, trial.run)
+
+
+def written(trial: Trial, field: str) -> list[Any]:
+    """The values that the nodes wrote to a field, in order."""
+    return [value for task in node_tasks(trial) for name, value in task.writes if name == field]
+
+
+def missing_key(trial: Trial) -> Any:
+    """The key of the `KeyError` that ended a trial, or None."""
+    return trial.error.args[0] if isinstance(trial.error, KeyError) else None
+
+
+WHOLE_STATE = Mistake(
+    "whole-state",
+    lambda trial: trial.given == _WHICH_FIELDS,
+    lambda trial: (
+        f"A node writes `{min(set(trial.got) - set(trial.expected))}`, but that field does not need to change. "
+        "Return only the fields that change."
+    ),
+)
+
+
+SAME_STEP = Mistake(
+    "same-step",
+    lambda trial: len(trial.trace.steps[1].nodes) > 1,
+    "Both nodes have an edge from `START`, so they run in the same step and receive the same state. "
+    "The second node needs an edge from the first node instead.",
+)
+
+
+ONE_NODE_RAN = Mistake(
+    "one-node-ran",
+    lambda trial: trial.error is None and len(node_tasks(trial)) == 1,
+    "Only one node ran. The graph needs two nodes, with an edge from the first node to the second.",
+)
+
+
+SUM_AS_REDUCER = Mistake(
+    "sum-as-reducer",
+    lambda trial: trial.error and any(field.reducer is sum for field in trial.trace.fields.values()),
+    "`sum` adds up the items of one list, so it cannot be the reducer here. "
+    "A reducer takes two values, `left` and `right`, and returns the new value.",
+)
+
+
+def have_reducers(trial: Trial, *fields: str) -> Trial:
+    """A further check on a trial's graph: each of these fields has a reducer."""
+    found = [name for name in fields if rule_of(trial, name) == "reducer"]
+    return Trial("a check of which fields have a reducer", list(fields), found, trial.run)
+
+
+def lacks_reducer(trial: Trial, *fields: str) -> bool:
+    """Whether one of these fields is declared without a reducer."""
+    return any(name in trial.trace.fields and rule_of(trial, name) == "replace" for name in fields)
