@@ -134,3 +134,9 @@ def test_starters_are_to_do_right_answers_pass_and_each_mistake_is_named(lesson,
                 try_answers(exercises[found[1]], cell.source, answers[found[1]], namespace)
             else:
                 run_cell(cell.source, namespace)
+
+
+@each_lesson
+def test_the_readme_states_its_time(lesson):
+    readme = (NOTEBOOKS.parent / "README.md").read_text(encoding="utf-8")
+    assert f"(notebooks/{lesson.notebook}.ipynb) | {lesson.minutes} |" in readme
