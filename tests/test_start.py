@@ -56,7 +56,9 @@ def start(root, *arguments, before=""):
     """Run start.py from another folder. `before` is code that changes the Python that runs it."""
     code = f"import runpy, sys\n{before}\nsys.argv.pop(0)\nrunpy.run_path(sys.argv[0], run_name='__main__')"
     command = [sys.executable, "-c", code, root / "start.py", *arguments]
-    return subprocess.run(command, cwd=root.parent, capture_output=True, text=True)
+    # The real statelab on PYTHONPATH would take the place of the miniature one.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.run(command, cwd=root.parent, env=env, capture_output=True, text=True)
 
 
 def handed_over(done):
