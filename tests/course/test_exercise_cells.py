@@ -35,12 +35,12 @@ def test_a_comment_or_other_layout_is_not_an_attempt():
 @pytest.mark.parametrize(
     ("old", "new", "advice"),
     [
-        ("paces: int", 'paces: Annotated[int, "add"]', "`Annotated[..., operator.add]`"),
+        ("paces: int", 'paces: Annotated[int, "add"]', "in quotes"),
         ("paces: int", "paces: Annotated[int, sum]", "`sum(0, 1200)`"),
         ("paces: int", "paces: Annotated[int, min]", "built-in function"),
         ("paces: int", "paces: Annotated[int, lambda left: left]", "exactly two arguments"),
         ("paces: int", "paces: Annotated[int operator.add]", "raised SyntaxError"),
-        ('"paces": 800', '"pacse": 800', "Did you mean `paces`?"),
+        ('"paces": 800', '"pacse": 800', "returns the key `pacse`"),
         ('return {"paces": 800', 'raise SystemExit\n    return {"paces": 800', "sys.exit()"),
         ("class Hike", "raise SystemExit\nclass Hike", "sys.exit()"),
         ('.add_edge(START, "to_bridge")', "", "entrypoint"),

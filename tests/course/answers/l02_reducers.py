@@ -21,7 +21,7 @@ ANSWERS = {
         "misspelt-key": ('"paces": 800', '"pace": 800'),
         "misnamed": ('"paces": 800', '"pace": 800'),
         "quoted-reducer": ("operator.add", '"operator.add"'),
-        "sum-as-reducer": ("operator.add", "sum"),
+        "reducer-raised": ("operator.add", "sum"),
         "unnamed: another reducer": ("operator.add", "operator.mul"),
     },
     "02-taxi": {
@@ -91,7 +91,7 @@ ANSWERS = {
         "same-step": ('add_edge("first", "second")', 'add_edge(START, "second")'),
         "one-node-ran": ('.add_edge("first", "second")', ""),
         "exact-cash": ('state["cash"] <', 'state["cash"] <='),
-        "sum-as-reducer": ("operator.add", "sum"),
+        "reducer-raised": ("operator.add", "sum"),
         "no-reducer: on the count": ("loaves: Annotated[int, operator.add]", "loaves: int"),
         "unnamed: pays twice the price": ('-state["loaf"]', '-2 * state["loaf"]'),
         "unnamed: never counts": (', "loaves": 1', ""),

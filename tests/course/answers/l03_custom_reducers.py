@@ -15,7 +15,7 @@ ANSWERS = {
         "starts-at-zero": (OPEN_FIELD, "Annotated[int, lowest] = 9999"),
         "in-place": ('state["times"][1]', 'state["times"].pop()'),
         "misspelt-key": ('{"fastest": state["times"][1]', '{"fastet": state["times"][1]'),
-        "sum-as-reducer": ("lowest", "sum"),
+        "reducer-raised": ("lowest", "sum"),
         "whole-state": ('{"fastest"', '{**state, "fastest"'),
         "unnamed: the times are added": ("lowest", "operator.add"),
         "unnamed: the earlier time is overwritten": [

@@ -121,7 +121,7 @@ def test_a_join_on_a_node_that_never_runs_ends_the_run_without_an_error(setting)
     assert sorted(run(setting, builder)["log"]) == ["first", "second", "short"]
 
 
-@rule("It waits until the other branches have finished", "A deferred node does not wait for a `Send`")
+@rule("It waits until the other branches have finished", "a deferred node does not wait: a `Send` has been returned")
 def test_a_deferred_node_waits_for_other_branches_but_not_for_a_send(setting):
     builder = uneven_branches(setting, defer=True).add_edge("short", "last").add_edge("second", "last")
     expected = ["last", "second", "last"] if setting.name == "send" else ["second", "last"]

@@ -43,7 +43,7 @@ def test_each_step_is_saved_in_its_own_thread(setting):
     assert [saved.values["spent"] for saved in history(graph, setting)[1:]] == [0, 6, 12]
 
 
-@rule("A turn starts from the saved state", "write that field in every turn")
+@rule("A turn starts from the saved state", "write a new value to that field in every turn")
 def test_a_field_is_stale_unless_each_turn_writes_it(setting):
     graph = saving(setting, charge)
     graph.invoke({"price": 6}, setting.config)
@@ -78,7 +78,7 @@ def test_the_input_and_update_state_are_reduced_unless_overwritten(setting):
     assert graph.invoke({"spent": Overwrite(0)}, setting.config)["spent"] == 0
 
 
-@rule("stores the `Overwrite` object itself")
+@rule("would store the `Overwrite` object")
 def test_overwrite_is_stored_in_a_field_that_has_no_value(setting):
     spent = saving(setting, lambda state: {}).invoke({"spent": Overwrite(2)}, setting.config)["spent"]
     assert spent == (Overwrite(2) if setting.name == "optional" else 2)
@@ -144,7 +144,7 @@ def test_a_node_that_finished_beside_a_paused_one_does_not_run_again(setting):
     assert served == ["tea"]
 
 
-@rule("or a `Send`, tell `update_state` which node")
+@rule("or a `Send`, you must name that node")
 def test_a_fork_without_as_node_repeats_a_node_that_a_send_started(setting):
     graph = saving(setting, lambda state: {"price": 6}, charge)
     graph.invoke({"spent": 0}, setting.config)

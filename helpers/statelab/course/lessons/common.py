@@ -48,14 +48,6 @@ ONE_NODE_RAN = Mistake(
 )
 
 
-SUM_AS_REDUCER = Mistake(
-    "sum-as-reducer",
-    lambda trial: trial.error and any(field.reducer is sum for field in trial.trace.fields.values()),
-    "`sum` adds up the items of one list, so it cannot be the reducer here. "
-    "A reducer takes two values, `left` and `right`, and returns the new value.",
-)
-
-
 def have_reducers(trial: Trial, *fields: str) -> Trial:
     """A further check on a trial's graph: each of these fields has a reducer."""
     found = [name for name in fields if rule_of(trial, name) == "reducer"]

@@ -20,7 +20,6 @@ from statelab.course.authoring import (
 from statelab.course.lessons.common import (
     ONE_NODE_RAN,
     SAME_STEP,
-    SUM_AS_REDUCER,
     WHOLE_STATE,
     have_reducers,
     lacks_reducer,
@@ -135,7 +134,6 @@ PACES = Exercise(
             refines="not-a-reducer",
         ),
         _misnamed("paces"),
-        SUM_AS_REDUCER,
     ),
     hints=("Which part of the code decides how an update is merged?", "How did `Trip` declare `spent`?"),
     solution="""
@@ -354,7 +352,6 @@ MARKET = Exercise(
     check=_check_market,
     untouched=not_built("market"),
     mistakes=(
-        SUM_AS_REDUCER,
         Mistake(
             "input-subtracted",
             lambda trial: trial.trace.steps[0].state["cash"] == -trial.trace.steps[0].input["cash"],

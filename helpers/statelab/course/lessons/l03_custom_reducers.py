@@ -20,7 +20,6 @@ from statelab.course.authoring import (
     try_graph,
 )
 from statelab.course.lessons.common import (
-    SUM_AS_REDUCER,
     WHOLE_STATE,
     have_reducers,
     lacks_reducer,
@@ -158,7 +157,6 @@ FASTEST = Exercise(
             lambda trial: trial.got == 0 and _merge(trial, 1, "fastest").left == 0,
             "`fastest` still starts at 0, and no time is shorter. The starting value comes from the field's type.",
         ),
-        SUM_AS_REDUCER,
         WHOLE_STATE,
     ),
     hints=(

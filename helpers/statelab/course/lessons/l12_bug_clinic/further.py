@@ -153,6 +153,7 @@ GATE = Exercise(
             lambda trial: _misses_priority(trial, is_in_state=True),
             "The `KeyError` is a useful clue. `priority` has a value in the graph's state. "
             "Why does your function not receive that field?",
+            refines="narrow-hint",
         ),
         Mistake(
             "priority-missing",
