@@ -1,3 +1,3 @@
 """Run by IPython as it starts, so that a lesson can explain an error even before its first cell has run."""
 
-__import__("statelab.course.cell_errors", fromlist=["watch"]).watch()
+__import__("statelab.course.grading.cell_errors", fromlist=["watch"]).watch()

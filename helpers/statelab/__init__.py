@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from statelab.course.exercising import exercise as exercise
+    from statelab.course.grading.exercising import exercise as exercise
+    from statelab.course.grading.predicting import predict as predict
     from statelab.course.models import chat_model as chat_model
-    from statelab.course.overview import progress as progress
-    from statelab.course.predicting import predict as predict
+    from statelab.course.progress.summary import progress as progress
     from statelab.diagnosis.diagnosing import diagnose as diagnose
     from statelab.diagnosis.laws.checking import check_reducer as check_reducer
     from statelab.drawing.boundaries import draw_boundaries as draw_boundaries
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from statelab.drawing.graphs import draw_graph as draw_graph
     from statelab.drawing.sizes import draw_sizes as draw_sizes
     from statelab.drawing.timelines import timeline as timeline
-    from statelab.recording.errors import StepLimitError as StepLimitError
-    from statelab.recording.errors import UnsupportedError as UnsupportedError
-    from statelab.recording.records import ABSENT as ABSENT
-    from statelab.recording.records import Trace as Trace
+    from statelab.model.errors import StepLimitError as StepLimitError
+    from statelab.model.errors import UnsupportedError as UnsupportedError
+    from statelab.model.records import Trace as Trace
+    from statelab.model.values import ABSENT as ABSENT
     from statelab.recording.tracing import atrace as atrace
     from statelab.recording.tracing import trace as trace
     from statelab.widgets.chatting import chat as chat
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from statelab.widgets.timing import stopwatch as stopwatch
 
 _HOMES = {
-    "ABSENT": "recording.records",
-    "StepLimitError": "recording.errors",
-    "Trace": "recording.records",
-    "UnsupportedError": "recording.errors",
+    "ABSENT": "model.values",
+    "StepLimitError": "model.errors",
+    "Trace": "model.records",
+    "UnsupportedError": "model.errors",
     "atrace": "recording.tracing",
     "chat": "widgets.chatting",
     "chat_model": "course.models",
@@ -39,10 +39,10 @@ _HOMES = {
     "draw_checkpoints": "drawing.checkpoints",
     "draw_graph": "drawing.graphs",
     "draw_sizes": "drawing.sizes",
-    "exercise": "course.exercising",
+    "exercise": "course.grading.exercising",
     "explore": "widgets.explorer",
-    "predict": "course.predicting",
-    "progress": "course.overview",
+    "predict": "course.grading.predicting",
+    "progress": "course.progress.summary",
     "stopwatch": "widgets.timing",
     "timeline": "drawing.timelines",
     "trace": "recording.tracing",

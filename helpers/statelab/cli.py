@@ -16,7 +16,7 @@ from statelab.course.folder import (
     material,
     reset_lesson,
 )
-from statelab.course.lab import open_lab
+from statelab.course.server.lab import open_lab
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -114,8 +114,8 @@ def _reset(options: argparse.Namespace) -> None:
 
 def _progress(options: argparse.Namespace) -> None:
     # Imported here so that the other commands do not wait for matplotlib.
-    from statelab.course.class_chart import ChartError, save_chart
-    from statelab.course.class_report import count, plain, read_class, table
+    from statelab.course.classroom.class_chart import ChartError, save_chart
+    from statelab.course.classroom.class_report import count, plain, read_class, table
 
     # Redirected output on Windows cannot encode every learner's text.
     if isinstance(sys.stdout, io.TextIOWrapper):

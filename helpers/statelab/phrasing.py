@@ -10,11 +10,11 @@ from itertools import islice
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from langgraph.types import Command, Interrupt, Overwrite, Send
+from langgraph.types import Command, Interrupt, Send
 from pydantic import BaseModel
 from wcwidth import wcwidth
 
-from statelab.recording.records import ABSENT, END, START
+from statelab.model.values import ABSENT, END, START, Overwrite
 
 GENERATED_ID = re.compile(r"[a-z_-]{0,12}(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,64})(?:-\d+)?")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")

@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from tests.browser.jupyter import Notebook, eventually, words_in
 
-from statelab.course.saving import WIDGET_VIEW
+from statelab.course.server.saving import WIDGET_VIEW
 
 
 def colours_of(picture):

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from tests.browser.jupyter import Notebook, eventually, is_in_view, words_in
 
-from statelab.course import progress_file
+from statelab.course.progress import progress_file
 
 
 def test_an_answer_stays_after_shift_enter_a_restart_and_reopening(lab):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from tests.course.walking import EXERCISE, run_cell
 
-from statelab.course.general_mistakes import GENERAL_MISTAKES
+from statelab.course.grading.general_mistakes import GENERAL_MISTAKES
 
 REQUIRED = {"right", "constant", "same-result", "in-place", "misspelt-key"}
 

@@ -12,8 +12,8 @@ from tests.course.minutes import LONGEST_SITTING, count_minutes, rounded
 from tests.course.walking import EXERCISE, NOTEBOOKS, cells, kernel, prose_of, run_cell, section
 
 from statelab.course.catalogue import all_lessons
-from statelab.course.predicting import EDITED, Question
-from statelab.course.saving import WIDGET_VIEW
+from statelab.course.grading.predicting import EDITED, Question
+from statelab.course.server.saving import WIDGET_VIEW
 
 LESSONS = all_lessons()
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.notebook)

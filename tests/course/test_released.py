@@ -7,10 +7,10 @@ import pytest
 from tests.course.releases import OPTIONS, SOLUTIONS, unpack
 from tests.course.walking import EXERCISE, kernel, run_cell
 
-from statelab.course import progress_file
 from statelab.course.catalogue import all_lessons, current_wording, find_prediction
-from statelab.course.class_report import count
-from statelab.course.predicting import Question
+from statelab.course.classroom.class_report import count
+from statelab.course.grading.predicting import Question
+from statelab.course.progress import progress_file
 
 RELEASED_LESSONS = [lesson for lesson in all_lessons() if any(id[:2] == lesson.notebook[:2] for id in SOLUTIONS)]
 

@@ -10,12 +10,12 @@ from langgraph.pregel import _algo, _loop
 from tests.recording.graphs import chain, says
 
 import statelab as sl
-from statelab.recording import internals, probe
+from statelab.recording import probe, versions
 
 
 @pytest.fixture
 def untested_version(monkeypatch):
-    monkeypatch.setattr(internals, "INSTALLED_VERSION", "9.9.9")
+    monkeypatch.setattr(versions, "INSTALLED_VERSION", "9.9.9")
     monkeypatch.setattr(probe, "_fitting", set())
 
 
@@ -90,7 +90,7 @@ def test_a_langgraph_that_works_differently_is_refused_every_time(change, monkey
     change(monkeypatch)
 
     for _ in range(2):
-        with pytest.raises(sl.UnsupportedError, match=r"on LangGraph 9\.9\.9.*tested with LangGraph 1\.3\.6"):
+        with pytest.raises(sl.UnsupportedError, match=r"on LangGraph 9\.9\.9.*tested with LangGraph 1\.0 to 1\.3\.6"):
             trace_something()
 
 
@@ -110,4 +110,4 @@ def test_a_missing_internal_is_named(monkeypatch):
     monkeypatch.delattr(_algo, "task_path_str")
 
     with pytest.raises(sl.UnsupportedError, match="task_path_str"):
-        internals.__spec__.loader.exec_module(importlib.util.module_from_spec(internals.__spec__))
+        versions.__spec__.loader.exec_module(importlib.util.module_from_spec(versions.__spec__))

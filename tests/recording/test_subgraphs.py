@@ -116,7 +116,7 @@ def test_an_interrupt_in_a_subgraph_pauses_both_and_resumes_where_it_was():
     assert (run.steps[1].waiting, paused.subgraph.steps[-1].waiting) == (("cook",), ("taste",))
     assert outline(resumed.subgraph) == ["input", "taste"]
     assert resumed.subgraph.steps[0].state["log"] == ["chop"]
-    assert resumed.subgraph.checkpointer == run.checkpointer == "InMemorySaver"
+    assert resumed.subgraph.checkpointer.name == run.checkpointer.name == "InMemorySaver"
 
 
 def test_a_breakpoint_in_a_subgraph_pauses_the_parents_step():

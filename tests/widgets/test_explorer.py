@@ -20,7 +20,7 @@ from tests.odd_values import ODD_VALUES
 from tests.widgets.screen import Screen
 
 import statelab as sl
-from statelab.widgets import pacing, showing
+from statelab.widgets import live_output, pacing
 
 
 class Mood(enum.Enum):
@@ -319,7 +319,7 @@ def test_edits_forks_and_resets_leave_no_widgets_behind():
 def test_running_a_cell_again_closes_the_widgets_of_its_last_run(monkeypatch):
     def show(cell, request):
         shell = type("Shell", (), {"parent_header": {"metadata": {"cellId": cell}, "header": {"msg_id": request}}})
-        monkeypatch.setattr(showing, "get_ipython", lambda: shell)
+        monkeypatch.setattr(live_output, "get_ipython", lambda: shell)
         sl.explore(day_out(), {})._repr_mimebundle_()
         return len(w.widgets.widget._instances)
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from statelab.recording.snapshots import same
+from statelab.model.copying import same
 from statelab.widgets.parsing import TypingError, parse
-from statelab.widgets.source import literal
+from statelab.widgets.values_as_code import literal
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 atoms = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from statelab.course import lessons
-from statelab.course.authoring import Exercise, Lesson, Prediction
+from statelab.course.grading.authoring import Exercise, Lesson, Prediction
 
 _Item = TypeVar("_Item", Prediction, Exercise)
 

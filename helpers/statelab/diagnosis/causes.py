@@ -9,11 +9,11 @@ from pydantic import ValidationError
 
 from statelab.diagnosis.evidence import Failure, routed_on
 from statelab.diagnosis.findings import Finding
+from statelab.diagnosis.quoting import code, quote_error
 from statelab.diagnosis.rules.failures import last_round
 from statelab.diagnosis.shapes import fits
-from statelab.diagnosis.wording import code, quote_error
-from statelab.recording.records import ABSENT
-from statelab.recording.snapshots import same
+from statelab.model.copying import same
+from statelab.model.values import ABSENT
 
 _LEAVE_NO_VALUE = ("dropped_key", "default_ignored", "narrowed_state", "send_payload", "in_place_mutation")
 _LEAVE_WRONG_TYPE = ("overwrite_wrapper_stored", "reducer_seed", "impure_reducer", "type_lost_in_checkpoint")

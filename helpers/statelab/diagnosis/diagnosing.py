@@ -10,7 +10,7 @@ from statelab.diagnosis.evidence import Failure, Scope, failure_of, scopes_of
 from statelab.diagnosis.findings import LEVELS, Finding, Findings
 from statelab.diagnosis.rules import ECHOES, EXPLANATIONS, RULES
 from statelab.diagnosis.rules.failures import any_error
-from statelab.recording.records import Trace
+from statelab.model.records import Trace
 
 Given = TypeVar("Given")
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from statelab.diagnosis.findings import Finding, Level
-from statelab.diagnosis.source import Code, code_of
-from statelab.diagnosis.wording import code
-from statelab.recording.records import ABSENT, START, Field, Merge, Step, Task, Trace
+from statelab.diagnosis.node_code import Code, code_of
+from statelab.diagnosis.quoting import code
+from statelab.model.declarations import Field
+from statelab.model.records import Merge, Step, Task, Trace
+from statelab.model.values import ABSENT, START
 
 
 class Write(NamedTuple):

@@ -5,7 +5,7 @@ import functools
 from enum import IntEnum
 from typing import Any
 
-from statelab.diagnosis.source import Code, called, helper_of, key_read
+from statelab.diagnosis.node_code import Code, called, helper_of, key_read
 
 _COPIES = frozenset(
     {"list", "tuple", "set", "dict", "Counter", "sorted", "copy", "deepcopy", "int", "float", "str", "round"}

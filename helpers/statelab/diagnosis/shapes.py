@@ -12,9 +12,10 @@ from typing import Any
 
 from langgraph.types import Send
 
-from statelab.recording.records import ABSENT, Field
-from statelab.recording.snapshots import freeze, same
-from statelab.recording.updates import entries
+from statelab.model.copying import freeze, same
+from statelab.model.declarations import Field
+from statelab.model.updates import entries
+from statelab.model.values import ABSENT
 
 SEQUENCES = (list, tuple, deque)
 COLLECTIONS = (*SEQUENCES, set, frozenset, dict)

@@ -10,8 +10,9 @@ from statelab.drawing.layout import place_sentence
 from statelab.drawing.pictures import Picture, text_table
 from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, Box, Line, Scene, Text, text_width
 from statelab.drawing.timelines import require_trace
+from statelab.model.records import Step, Task, Trace
+from statelab.model.values import ABSENT, START
 from statelab.phrasing import clean, count, cut, show, show_error, width_of
-from statelab.recording.records import ABSENT, START, Step, Task, Trace
 
 _NODES, _ROWS = 5, 12  # With more than these, the rest are folded.
 _WIDEST = 40  # Columns of text in a cell.

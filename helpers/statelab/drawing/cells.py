@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from langchain_core.messages import BaseMessage
 
 from statelab.drawing.items import KEPT, Item, MessageIds, is_messages, items_of
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.records import Merge, Step
+from statelab.model.updates import entries
+from statelab.model.values import ABSENT
 from statelab.phrasing import count, cut, show, show_node
-from statelab.recording.records import ABSENT, Field, Merge, Step
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries
 
 _VALUE_WIDTH = 130
 _NOTE_WIDTH = 60

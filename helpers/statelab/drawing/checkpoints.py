@@ -13,10 +13,11 @@ from langgraph.types import StateSnapshot
 from statelab.drawing.layout import place_sentence
 from statelab.drawing.pictures import Picture, text_table
 from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, Box, Line, Scene, Text, text_width
+from statelab.model.copying import same
+from statelab.model.declarations import require_fields
+from statelab.model.values import ABSENT, START
 from statelab.phrasing import clean, count, cut, show, show_node
-from statelab.recording.blueprints import blueprint_of, require_fields, require_graph
-from statelab.recording.records import ABSENT, START
-from statelab.recording.snapshots import same
+from statelab.recording.blueprints import blueprint_of, require_graph
 
 _FIRST, _LAST, _ROWS = 3, 10, 24  # A thread of more than _ROWS keeps its ends, and its latest branches.
 _CHANGES = 4

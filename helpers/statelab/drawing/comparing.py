@@ -8,10 +8,11 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
+from statelab.model.copying import same
+from statelab.model.records import Step, Trace
+from statelab.model.updates import entries
+from statelab.model.values import ABSENT
 from statelab.phrasing import GENERATED_ID, show, show_error, show_node
-from statelab.recording.records import ABSENT, Step, Trace
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries
 
 _DEEPEST = 12  # A value may hold itself.
 _WIDTH = 44

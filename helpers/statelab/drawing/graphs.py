@@ -9,9 +9,10 @@ from typing import Any
 from statelab.drawing.layout import place_sentence
 from statelab.drawing.pictures import Picture
 from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, Box, Line, Scene, Text, text_width
+from statelab.model.declarations import Blueprint, Edge
+from statelab.model.values import END, START
 from statelab.phrasing import clean, cut, cut_name, show_node
 from statelab.recording.blueprints import blueprint_of, require_graph
-from statelab.recording.records import END, START, Blueprint, Edge
 
 _HEIGHT = 28
 _MEANINGS = {"route": "a router's choice", "goto": "a Command's goto"}

@@ -10,8 +10,10 @@ from langgraph.types import Command, Send
 from statelab.drawing.cells import Cell, brief, cell_of
 from statelab.drawing.items import MessageIds
 from statelab.drawing.pictures import text_table
+from statelab.model.declarations import Field
+from statelab.model.records import Step, Task, Trace
+from statelab.model.values import ABSENT
 from statelab.phrasing import clean, count, cut, cut_name, show, show_error, show_node
-from statelab.recording.records import ABSENT, Field, Step, Task, Trace
 
 MAX_STEPS = 16
 MAX_FIELDS = 12

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage
 
+from statelab.model.copying import same
 from statelab.phrasing import GENERATED_ID, clean, cut, role_of, show, text_of
-from statelab.recording.snapshots import same
 
 ADDED, REPLACED, REMOVED, KEPT = "+", "↻", "−", " "
 WIDTH = 80

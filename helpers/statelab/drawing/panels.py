@@ -6,8 +6,9 @@ from typing import Any
 
 from statelab.drawing.grids import caption_of, input_word, targets_of
 from statelab.drawing.timelines import timeline
+from statelab.model.records import Merge, Step, Task, Trace
+from statelab.model.values import ABSENT, START
 from statelab.phrasing import count, cut, cut_name, show, show_error, show_node
-from statelab.recording.records import ABSENT, START, Merge, Step, Task, Trace
 
 _TASKS, _MERGES, _FIELDS = 6, 12, 40
 

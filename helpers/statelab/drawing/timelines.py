@@ -9,9 +9,9 @@ from statelab.drawing.grids import Grid, as_table, fields_to_show, grid_of, step
 from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence, plan_for
 from statelab.drawing.pictures import Picture
 from statelab.drawing.scenes import MARGIN, Line, Scene
+from statelab.model.declarations import require_fields
+from statelab.model.records import Trace
 from statelab.phrasing import clean, count, cut, show, show_node
-from statelab.recording.blueprints import require_fields
-from statelab.recording.records import Trace
 
 _SUBGRAPHS = 3
 _INDENT = 16

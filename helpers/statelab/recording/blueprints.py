@@ -1,11 +1,10 @@
 """Read what a compiled graph declares: its fields and their rules, its nodes and edges."""
 
 import dataclasses
-import difflib
 import functools
 import inspect
 import typing
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -15,9 +14,10 @@ from langgraph.graph.message import add_messages
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 from pydantic import BaseModel
 
-from statelab.recording import internals
-from statelab.recording.records import ABSENT, END, START, Blueprint, Edge, Field, Node, Rule, Values
-from statelab.recording.snapshots import freeze
+from statelab.model.copying import freeze
+from statelab.model.declarations import Blueprint, Edge, Field, Node, Rule, require_fields
+from statelab.model.values import ABSENT, END, START, Values
+from statelab.recording import versions
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Reducers = Mapping[str, Callable[[Any, Any], Any] | None]
@@ -34,15 +34,6 @@ def require_graph(graph: Any) -> Graph:
     raise TypeError(
         f"Expected a compiled graph, as StateGraph(...).compile() returns, but got a {type(graph).__name__}."
     )
-
-
-def require_fields(names: Iterable[Any], fields: Mapping[str, Field]) -> None:
-    """Raise a ValueError that lists the fields, if a name is not among them."""
-    for name in names:
-        if name not in fields:
-            close = difflib.get_close_matches(str(name), fields, 1)
-            guess = f" Did you mean {close[0]!r}?" if close else ""
-            raise ValueError(f"The state has no field {name!r}.{guess} Its fields are: {', '.join(fields)}.")
 
 
 def blueprint_of(graph: Graph) -> Blueprint:
@@ -73,10 +64,17 @@ def name_of(function: Any) -> str:
     """A function's name, as its user would write it."""
     if isinstance(function, functools.partial):
         return name_of(function.func)
-    name: str = getattr(function, "__name__", type(function).__name__)
-    if function is add_messages or name == "_add_messages":
+    if _is_add_messages(function):
         return "add_messages"
+    name: str = getattr(function, "__name__", type(function).__name__)
     return f"operator.{name}" if getattr(function, "__module__", "") == "_operator" else name.strip("<>")
+
+
+def _is_add_messages(function: Any) -> bool:
+    if isinstance(function, functools.partial):
+        return _is_add_messages(function.func)
+    # LangGraph wraps the function, and `add_messages(format=...)` gives a partial of the one inside.
+    return function is add_messages or getattr(function, "__name__", "") in ("add_messages", "_add_messages")
 
 
 def value_of(channel: BaseChannel[Any, Any, Any]) -> Any:
@@ -87,14 +85,14 @@ def value_of(channel: BaseChannel[Any, Any, Any]) -> Any:
 def branch_of(writer: Any) -> Any:
     """The conditional edge behind one of a node's writers, if it is one."""
     owner = getattr(getattr(writer, "func", None), "__self__", None)
-    return owner if type(owner) is internals.BranchSpec else None
+    return owner if type(owner) is versions.BranchSpec else None
 
 
 def needs_loop(graph: Any) -> bool:
     """Whether the graph, or one inside it, has a part that only `ainvoke` can run."""
     for node in getattr(graph, "nodes", {}).values():
         parts = [node.bound, *(branch.path for branch in map(branch_of, node.writers) if branch)]
-        if node.timeout or any(getattr(p, "afunc", None) and not getattr(p, "func", None) for p in parts):
+        if versions.has_timeout(node) or any(getattr(p, "afunc", None) and not getattr(p, "func", None) for p in parts):
             return True
         if any(map(needs_loop, node.subgraphs)):
             return True
@@ -144,6 +142,8 @@ def _read(graph: Graph) -> Blueprint:
         state_schema=builder.state_schema,
         input_schema=builder.input_schema,
         output_schema=builder.output_schema,
+        langgraph_version=versions.INSTALLED_VERSION,
+        features=versions.FEATURES,
     )
 
 
@@ -152,7 +152,7 @@ def _rule_of(channel: BaseChannel[Any, Any, Any]) -> dict[str, Any]:
     reducer, label = None, type(channel).__name__
     if isinstance(channel, BinaryOperatorAggregate):
         rule, reducer, label = "reducer", channel.operator, name_of(channel.operator)
-    elif isinstance(channel, internals.DeltaChannel):
+    elif isinstance(channel, versions.DeltaChannel):
         rule, reducer = "delta", channel.reducer
     elif isinstance(channel, LastValue):
         rule, label = "replace", "replace"
@@ -162,8 +162,14 @@ def _rule_of(channel: BaseChannel[Any, Any, Any]) -> dict[str, Any]:
         rule = "ephemeral"
     else:
         rule = "topic" if isinstance(channel, Topic) else "custom"
-    start = freeze(value_of(channel.from_checkpoint(internals.MISSING)))
-    return {"rule": rule, "label": label, "reducer": reducer, "start": start}
+    start = freeze(value_of(channel.from_checkpoint(versions.MISSING)))
+    return {
+        "rule": rule,
+        "label": label,
+        "reducer": reducer,
+        "start": start,
+        "merges_messages": _is_add_messages(reducer),
+    }
 
 
 def _bare(annotation: Any) -> Any:
@@ -212,10 +218,10 @@ def _edges(graph: Graph) -> Iterator[Edge]:
                 for label, target in (branch.ends or {}).items():
                     yield Edge(source, target, "route", "" if label == target else str(label))
             for entry in getattr(writer, "writes", ()):
-                if isinstance(entry, internals.ChannelWriteEntry):
-                    if entry.channel.startswith(internals.GO_TO):
-                        yield Edge(source, entry.channel.removeprefix(internals.GO_TO), "edge")
-                    elif entry.channel.startswith(internals.JOIN):
+                if isinstance(entry, versions.ChannelWriteEntry):
+                    if entry.channel.startswith(versions.GO_TO):
+                        yield Edge(source, entry.channel.removeprefix(versions.GO_TO), "edge")
+                    elif entry.channel.startswith(versions.JOIN):
                         yield Edge(source, entry.channel.rpartition(":")[2], "join")
         if source != START:
             yield from (Edge(source, target, "goto") for target in graph.builder.nodes[source].ends or ())

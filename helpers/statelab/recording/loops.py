@@ -12,7 +12,7 @@ from typing import Any
 
 from langgraph.graph.state import CompiledStateGraph
 
-from statelab.recording import internals
+from statelab.recording import versions
 from statelab.recording.recorder import Recorder
 from statelab.recording.taps import LISTENER
 
@@ -26,10 +26,10 @@ class _Channels(dict[str, Any]):
 def _apply_writes(checkpoint: Any, channels: Any, *rest: Any) -> set[str]:
     if type(channels) is _Channels and channels.recorder:
         return channels.recorder.apply(checkpoint, channels, *rest)
-    return internals.apply_writes(checkpoint, channels, *rest)
+    return versions.apply_writes(checkpoint, channels, *rest)
 
 
-class _Recording(internals.PregelLoop):
+class _Recording(versions.PregelLoop):
     recorder: Recorder
 
     def _first(self, **options: Any) -> set[str] | None:
@@ -51,7 +51,7 @@ class _Recording(internals.PregelLoop):
 
     def output_writes(self, task_id: str, writes: Any, *, cached: bool = False) -> None:
         # Of the updates that it streams, a turn's `invoke` reads only interrupts. Building the rest is wasted time.
-        if self.recorder.is_streamed or writes[0][0] == internals.INTERRUPT:
+        if self.recorder.is_streamed or writes[0][0] == versions.INTERRUPT:
             super().output_writes(task_id, writes, cached=cached)
 
     def _tapped(self, task: Any) -> Any:
@@ -60,7 +60,7 @@ class _Recording(internals.PregelLoop):
         return task
 
 
-class _SyncLoop(_Recording, internals.SyncPregelLoop):
+class _SyncLoop(_Recording, versions.SyncPregelLoop):
     def schedule_error_handler(self, *args: Any, **options: Any) -> Any:
         return self._tapped(super().schedule_error_handler(*args, **options))
 
@@ -74,7 +74,7 @@ class _SyncLoop(_Recording, internals.SyncPregelLoop):
             self.recorder.leaving(error)
 
 
-class _AsyncLoop(_Recording, internals.AsyncPregelLoop):
+class _AsyncLoop(_Recording, versions.AsyncPregelLoop):
     async def aschedule_error_handler(self, *args: Any, **options: Any) -> Any:
         return self._tapped(await super().aschedule_error_handler(*args, **options))
 
@@ -104,9 +104,9 @@ def _chooser(plain: Any, recording: Any) -> Callable[..., Any]:
 
 
 _REPLACEMENTS = (
-    (internals.main_module, "SyncPregelLoop", _chooser(internals.SyncPregelLoop, _SyncLoop)),
-    (internals.main_module, "AsyncPregelLoop", _chooser(internals.AsyncPregelLoop, _AsyncLoop)),
-    (internals.loop_module, "apply_writes", _apply_writes),
+    (versions.main_module, "SyncPregelLoop", _chooser(versions.SyncPregelLoop, _SyncLoop)),
+    (versions.main_module, "AsyncPregelLoop", _chooser(versions.AsyncPregelLoop, _AsyncLoop)),
+    (versions.loop_module, "apply_writes", _apply_writes),
 )
 _lock = threading.Lock()
 _users = 0
@@ -127,4 +127,4 @@ def recording_loops() -> Iterator[None]:
             _users -= 1
             if not _users:
                 for module, name, _ in _REPLACEMENTS:
-                    setattr(module, name, getattr(internals, name))
+                    setattr(module, name, getattr(versions, name))

@@ -9,22 +9,22 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send, interrupt
 
-from statelab.recording import internals
-from statelab.recording.errors import UnsupportedError
-from statelab.recording.records import Trace
+from statelab.model.errors import UnsupportedError
+from statelab.model.records import Trace
+from statelab.recording import versions
 
 _CHECKPOINT_VERSION = version("langgraph-checkpoint")
-_fitting = {(internals.TESTED_VERSION, "4.4.2")}
+_fitting = {(versions.TESTED_VERSION, "4.4.2")}
 
 
 class _State(MessagesState):
     total: Annotated[int, operator.add]
-    deltas: Annotated[list[int], internals.DeltaChannel(lambda left, batches: sum(batches, left))]
+    deltas: Annotated[list[int], operator.add]
 
 
 def require_fit(record: Callable[[Any, tuple[Any, ...]], Trace]) -> None:
     """Raise UnsupportedError unless `record` tells the truth on the installed LangGraph. Checked once."""
-    installed = internals.INSTALLED_VERSION, _CHECKPOINT_VERSION
+    installed = versions.INSTALLED_VERSION, _CHECKPOINT_VERSION
     if installed in _fitting:
         return
     try:
@@ -32,9 +32,9 @@ def require_fit(record: Callable[[Any, tuple[Any, ...]], Trace]) -> None:
     except UnsupportedError:
         raise
     except Exception as error:
-        raise internals.unsupported(f"a trial run raised {type(error).__name__}: {error}") from error
+        raise versions.unsupported(f"a trial run raised {type(error).__name__}: {error}") from error
     if not fits:
-        raise internals.unsupported("a trial run was not recorded as it happened")
+        raise versions.unsupported("a trial run was not recorded as it happened")
     _fitting.add(installed)
 
 

@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING, Any
 from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.types import Command
 
-from statelab.recording import internals
+from statelab.model.copying import freeze
+from statelab.model.declarations import Blueprint
+from statelab.model.errors import StepLimitError
+from statelab.model.records import Checkpointer, Merge, Schedule, Step, Task, Trace, Writes
+from statelab.model.updates import offered
+from statelab.model.values import ABSENT, NOTHING, START, Values
+from statelab.recording import versions
 from statelab.recording.blueprints import Graph, blueprint_of
-from statelab.recording.errors import StepLimitError
-from statelab.recording.history import Retake, Writes
-from statelab.recording.live import LiveState
-from statelab.recording.merging import Watch
-from statelab.recording.records import ABSENT, NOTHING, START, Blueprint, Merge, Step, Task, Trace, Values
-from statelab.recording.snapshots import freeze
-from statelab.recording.storage import PrivateCaches, PrivateSaver
+from statelab.recording.channel_watch import Watch, Write
+from statelab.recording.private_storage import PrivateCaches, PrivateSaver, kind_of
+from statelab.recording.running_state import RunningState
 from statelab.recording.taps import Tap
-from statelab.recording.updates import offered
 
 if TYPE_CHECKING:
-    from statelab.recording.replay import Script
+    from statelab.recording.forking.replay import Replay
 
 # The rules under which a field's writes are the last thing to change it in a step.
 _SETTLED = ("replace", "reducer", "delta")
@@ -37,10 +38,10 @@ class Recorder:
         caches: PrivateCaches,
         earlier: Sequence[Step] = (),
         turn: int = 0,
-        script: "Script | None" = None,
+        replay: "Replay | None" = None,
         channels: dict[str, Any] | None = None,
     ) -> None:
-        self.blueprint, self.max_steps, self.turn, self.script = blueprint, max_steps, turn, script
+        self.blueprint, self.max_steps, self.turn, self.replay = blueprint, max_steps, turn, replay
         self.caches = caches
         self.specs = channels  # In place of the graph's own, where reducers are swapped.
         self.steps = list(earlier)
@@ -50,7 +51,7 @@ class Recorder:
         self.error: BaseException | None = None
         self.is_streamed = True  # Someone may be reading the updates that the loop streams.
         self.ran_out = False  # Of steps, by LangGraph's recursion limit.
-        self.checkpointer: str | None = None
+        self.checkpointer: Checkpointer | None = None
         self._first_index = len(earlier)
         self._input: Any = ABSENT
         self._before: Mapping[str, Any] = NOTHING
@@ -64,26 +65,26 @@ class Recorder:
 
     def as_trace(self) -> Trace:
         """The record of a subgraph's run."""
-        return Trace(tuple(self.steps), self.output, self.error, self.blueprint, self.checkpointer)
+        return Trace(tuple(self.steps), self.output, self.error, self.blueprint, self.checkpointer, "subgraph")
 
     def entering(self, loop: Any) -> None:
         """The loop has loaded its state, and is about to take its input."""
-        self.loop, self.live = loop, LiveState(loop.channels, self.blueprint.fields)
+        self.loop, self.live = loop, RunningState(loop.channels, self.blueprint.fields)
         if saver := loop.checkpointer:
-            self.checkpointer = type(saver.model if isinstance(saver, PrivateSaver) else saver).__name__
+            self.checkpointer = kind_of(saver)
         self._input = freeze(loop.input)
         self.live.changes()
         self._before = self.live.values()
-        if self.script:
-            self.script.entering(loop)
+        if self.replay:
+            self.replay.entering(loop)
 
     def entered(self) -> None:
         """A fresh input is merged by a task of its own, next. Any other is done with, and is a step by itself."""
         self._entering, self._writes = False, {}
         if self.loop.channels[START].is_available():
             return
-        if self.script:
-            self.script.resumed(self)
+        if self.replay:
+            self.replay.resumed(self)
         else:
             self._close(self._command_task())
 
@@ -99,8 +100,8 @@ class Recorder:
         if isinstance(saver := self.loop.checkpointer, PrivateSaver):
             for task in filter(lambda task: task.writes, tasks):
                 saver.name_task(self.loop.checkpoint_config["configurable"], task)
-        if self.script:
-            tasks = self.script.starting(self, tasks)
+        if self.replay:
+            tasks = self.replay.starting(self, tasks)
         for task in tasks:
             self.tap(task)
 
@@ -112,14 +113,16 @@ class Recorder:
     def apply(self, checkpoint: Any, channels: Any, tasks: Iterable[Any], *rest: Any) -> set[str]:
         """LangGraph's `apply_writes`, watched."""
         tasks = list(tasks)
-        if self.script and not self._entering:
-            return self.script.apply(self, tasks, rest)
+        if self.replay and not self._entering:
+            return self.replay.apply(self, tasks, rest)
         if self.taps and self.live.has_own_reducers:
             self.live.changes()
         watches, merges = {}, self._merges
         for name, writes in self._gather(tasks).items():
-            watches[name] = Watch(channels[name], self.blueprint.fields[name], self.live.shadows[name], writes, merges)
-        updated = internals.apply_writes(checkpoint, channels | watches, tasks, *rest)
+            watches[name] = Watch(
+                channels[name], self.blueprint.fields[name], self.live.snapshots[name], writes, merges
+            )
+        updated = versions.apply_writes(checkpoint, channels | watches, tasks, *rest)
         paused = any(tap.paused for tap in self.taps.values())
         if watches or not paused:  # Or an ephemeral value would seem to go at a pause, only to come back.
             self.live.changes(skip={name for name in watches if self.blueprint.fields[name].rule in _SETTLED})
@@ -137,7 +140,7 @@ class Recorder:
         self.ran_out = loop.status == "out_of_steps"
         if isinstance(error, GraphInterrupt):
             waiting = [tap.name for tap in self.ordered_taps() if tap.paused]
-            waiting = waiting or [task.name for task in sorted(loop.tasks.values(), key=_merge_order)]
+            waiting = waiting or [task.name for task in sorted(loop.tasks.values(), key=versions.merge_order)]
             if self.taps:
                 self._close(self.tasks(), "paused")
             self.steps[-1] = replace(self.steps[-1], waiting=tuple(waiting))
@@ -145,8 +148,8 @@ class Recorder:
             self._close(self.tasks(), "left")
         elif error is not None:
             self.error = error
-            if self.script:
-                self.script.failed(self, error)
+            if self.replay:
+                self.replay.failed(self, error)
             elif self.taps:
                 self._close(self.tasks(), "failed", error)
             elif self._entering:
@@ -164,7 +167,7 @@ class Recorder:
 
     def ordered_taps(self) -> list[Tap]:
         taps = list(self.taps.values())
-        return sorted(taps, key=lambda tap: _merge_order(tap.task)) if len(taps) > 1 else taps
+        return sorted(taps, key=lambda tap: versions.merge_order(tap.task)) if len(taps) > 1 else taps
 
     def signals(self, task: Any) -> Writes:
         """The writes of a task that a fork must repeat, because their effect cannot simply be set."""
@@ -179,23 +182,26 @@ class Recorder:
             tap.detach()
         self.taps, self._merges, self._writes, self._before = {}, [], {}, step.state
 
-    def _gather(self, tasks: list[Any]) -> dict[str, list[tuple[str, Any]]]:
-        """Snapshot the tasks' writes. Return (writer, value) by field, in merge order."""
-        by_field: dict[str, list[tuple[str, Any]]] = {}
+    def _gather(self, tasks: list[Any]) -> dict[str, list[Write]]:
+        """Snapshot the tasks' writes. Return them by field, in merge order."""
+        by_field: dict[str, list[Write]] = {}
         fields = self.blueprint.fields
-        for task in sorted(tasks, key=_merge_order) if len(tasks) > 1 else tasks:
+        places = {tap.task.path: place for place, tap in enumerate(self.ordered_taps())}
+        for task in sorted(tasks, key=versions.merge_order) if len(tasks) > 1 else tasks:
             writes = tuple((name, self.live.snapshot(name, value)) for name, value in task.writes if name in fields)
             self._writes[task.path] = writes
             for name, value in writes:
-                by_field.setdefault(name, []).append((task.name if task.path else START, value))
+                by_field.setdefault(name, []).append(
+                    Write(task.name if task.path else START, places.get(task.path, 0), value)
+                )
         return by_field
 
     def _carried_over(self, tap: Tap) -> Task | None:
         """The earlier record of a task that finished before its step was paused."""
         if tap.carried_over:
             for step in reversed(self.steps):
-                if step._retake and tap.task.path in step._retake.paths:
-                    task = step.tasks[step._retake.paths.index(tap.task.path)]
+                if step._schedule and tap.task.path in step._schedule.paths:
+                    task = step.tasks[step._schedule.paths.index(tap.task.path)]
                     writes = self._writes[tap.task.path]
                     return replace(task, writes=writes, mutations=(), attempts=0, carried_over=True)
         return None
@@ -212,10 +218,10 @@ class Recorder:
     def _close(self, tasks: tuple[Task, ...], status: Any = "done", error: BaseException | None = None) -> None:
         is_input = len(self.steps) == self._first_index
         taps = self.ordered_taps()
-        retake = Retake(
+        schedule = Schedule(
             tuple(tap.task.path for tap in taps),
             tuple(self.signals(tap.task) for tap in taps),
-            str(internals.uuid6()) if self.checkpointer else "",
+            str(versions.uuid6()) if self.checkpointer else "",
         )
         merges = self._merges if status == "done" else [replace(merge, provisional=True) for merge in self._merges]
         step = Step(
@@ -229,13 +235,9 @@ class Recorder:
             input=self._input if is_input else ABSENT,
             status=status,
             error=error,
-            _retake=retake if taps else None,
+            _schedule=schedule if taps else None,
         )
         self.adopt(step)
-
-
-def _merge_order(task: Any) -> Any:
-    return internals.writes_sort_key(internals.task_path_str(task.path))
 
 
 def _refused_by(error: BaseException) -> str | None:

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.errors import GraphInterrupt, GraphRecursionError, ParentCommand
 
-from statelab.recording import internals
+from statelab.model.copying import freeze, same
+from statelab.model.records import Mutation, Route, Task
+from statelab.model.updates import offered
+from statelab.model.values import ABSENT, START, Values
+from statelab.recording import versions
 from statelab.recording.blueprints import Graph, branch_of
-from statelab.recording.live import View
-from statelab.recording.records import ABSENT, START, Mutation, Route, Task, Values
-from statelab.recording.snapshots import freeze, same
-from statelab.recording.updates import offered
+from statelab.recording.running_state import View
 
 if TYPE_CHECKING:
     from statelab.recording.recorder import Recorder
@@ -34,7 +35,7 @@ class Tap:
     def __init__(self, task: Any, recorder: "Recorder") -> None:
         self.task, self.recorder, self.live = task, recorder, recorder.live
         self.name: str = task.name
-        self.sent = task.path[0] == internals.PUSH and len(task.path) <= 3
+        self.sent = task.path[0] == versions.PUSH and len(task.path) <= 3
         self.carried_over = bool(task.writes)
         self.running = self.paused = False
         self.attempts = 0
@@ -74,10 +75,10 @@ class Tap:
         dropped = {
             key: value
             for key, value in offered(self.returned).items()
-            if internals.ROOT not in fields and (key not in fields or (self.name == START and not fields[key].in_input))
+            if versions.ROOT not in fields and (key not in fields or (self.name == START and not fields[key].in_input))
         }
         # LangGraph's own note of a failure knows more, such as that a cancellation was a timeout.
-        error = next((value for name, value in self.task.writes if name == internals.ERROR), self.error)
+        error = next((value for name, value in self.task.writes if name == versions.ERROR), self.error)
         return Task(
             node=self.name,
             read=self._view.read if self._view else ABSENT,
@@ -196,8 +197,8 @@ class _Routing(_Part):
         mapper = reader.keywords["mapper"]
 
         def read(config: RunnableConfig) -> Any:
-            script = tap.recorder.script
-            values = script.read(tap, reader, config) if script else reader(config, mapper=None)
+            replay = tap.recorder.replay
+            values = replay.read(tap, reader, config) if replay else reader(config, mapper=None)
             if tap.live.has_own_reducers:
                 # To show the router its node's write, LangGraph has just called the reducers on the live values.
                 tap.check("reducer")

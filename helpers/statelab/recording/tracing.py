@@ -7,13 +7,14 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 
+from statelab.model.copying import freeze
+from statelab.model.records import Trace
 from statelab.recording.blueprints import Reducers, needs_loop, require_graph, swap_rules
-from statelab.recording.history import History, Setup, Turn
+from statelab.recording.forking.forks import forkable
+from statelab.recording.private_storage import PrivateCaches, PrivateSaver, kind_of
 from statelab.recording.probe import require_fit
-from statelab.recording.records import Trace
-from statelab.recording.session import Session
-from statelab.recording.snapshots import freeze
-from statelab.recording.storage import PrivateCaches, PrivateSaver
+from statelab.recording.run_plan import RunPlan, Setup, Turn
+from statelab.recording.turns import Player
 
 _OWN_THREAD = "statelab"
 
@@ -47,10 +48,10 @@ async def atrace(
 ) -> Trace:
     """As `trace`, but by `ainvoke` on the caller's loop: for nodes, tools or checkpointers that are tied to it."""
     require_fit(_record)
-    history, has_thread = _plan(graph, inputs, config, context, reducers, max_steps)
-    if has_thread and (saver := history.savers[0]):
+    plan, has_thread = _plan(graph, inputs, config, context, reducers, max_steps)
+    if has_thread and (saver := plan.savers[0]):
         await saver.aload()
-    return await Session(replace(history, setup=replace(history.setup, is_async=True))).aplay()
+    return forkable(await Player(replace(plan, setup=replace(plan.setup, is_async=True))).aplay())
 
 
 def with_memory(graph: Any) -> Any:
@@ -59,10 +60,10 @@ def with_memory(graph: Any) -> Any:
 
 
 def _record(graph: Any, inputs: tuple[Any, ...], *options: Any) -> Trace:
-    history, has_thread = _plan(graph, inputs, *options)
-    if has_thread and (saver := history.savers[0]):
+    plan, has_thread = _plan(graph, inputs, *options)
+    if has_thread and (saver := plan.savers[0]):
         saver.load()
-    return Session(history).play()
+    return forkable(Player(plan).play())
 
 
 def _plan(
@@ -72,7 +73,7 @@ def _plan(
     context: Any = None,
     reducers: Reducers | None = None,
     max_steps: int = 500,
-) -> tuple[History, bool]:
+) -> tuple[RunPlan, bool]:
     """The run to be made, and whether it names one of the user's threads."""
     graph = require_graph(graph)
     if not inputs:
@@ -94,8 +95,8 @@ def _plan(
         config=config,
         context=context,
         max_steps=max_steps,
-        checkpointer=type(model).__name__ if model else None,
+        checkpointer=kind_of(model) if model else None,
         caches=PrivateCaches(),
         is_async=needs_loop(graph),
     )
-    return History(setup, tuple(Turn(freeze(given)) for given in inputs), (saver,)), thread is not None
+    return RunPlan(setup, tuple(Turn(freeze(given)) for given in inputs), (saver,)), thread is not None

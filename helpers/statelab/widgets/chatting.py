@@ -8,10 +8,11 @@ from typing import Any
 import ipywidgets as w
 
 from statelab.drawing import markup
+from statelab.model.declarations import require_fields
 from statelab.phrasing import show, show_error
-from statelab.recording.blueprints import blueprint_of, require_fields, require_graph
-from statelab.widgets.conversations import FIELD, Conversation, Said, say
-from statelab.widgets.showing import Live, button, on_enter
+from statelab.recording.blueprints import blueprint_of, require_graph
+from statelab.widgets.chat_turns import FIELD, Conversation, Said, say
+from statelab.widgets.live_output import Live, button, on_enter
 from statelab.widgets.transcripts import as_html, as_text
 
 

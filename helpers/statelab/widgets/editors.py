@@ -13,12 +13,12 @@ import ipywidgets as w
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from statelab.model.updates import entries
+from statelab.model.values import ABSENT
 from statelab.phrasing import clean, cut_name, role_of, show, show_error, text_of
-from statelab.recording.records import ABSENT
-from statelab.recording.updates import entries
+from statelab.widgets.live_output import alert, button, reveal, set_children
 from statelab.widgets.parsing import TypingError, parse, require_small
-from statelab.widgets.showing import alert, button, reveal, set_children
-from statelab.widgets.source import literal
+from statelab.widgets.values_as_code import literal
 
 _ROLES = {"human": HumanMessage, "ai": AIMessage, "system": SystemMessage}
 _ROLE_NAMES = {"user": "human", "assistant": "ai"} | {role: role for role in _ROLES}

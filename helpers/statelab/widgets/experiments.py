@@ -6,11 +6,11 @@ from typing import Any
 
 from langgraph.types import Command
 
+from statelab.model.records import Trace
 from statelab.phrasing import show_error
 from statelab.recording.blueprints import require_graph, swap_rules
-from statelab.recording.records import Trace
 from statelab.recording.tracing import trace, with_memory
-from statelab.widgets.source import Writer
+from statelab.widgets.values_as_code import Writer
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Experiment:
 def prepare(plan: Plan) -> Experiment:
     """Hold the plan without running it. The trace has the graph's fields, and no steps."""
     blueprint, _ = swap_rules(require_graph(plan.graph), plan.reducers)
-    empty = Trace(steps=(), output=None, error=None, blueprint=blueprint, checkpointer=None)
+    empty = Trace(steps=(), output=None, error=None, blueprint=blueprint, checkpointer=None, origin="trace")
     return Experiment(plan, empty, has_run=False)
 
 

@@ -12,14 +12,15 @@ from statelab.drawing import markup
 from statelab.drawing.graphs import draw_blueprint
 from statelab.drawing.pictures import Picture
 from statelab.drawing.timelines import timeline
-from statelab.recording.blueprints import Reducers, require_fields
-from statelab.recording.records import Trace
-from statelab.recording.snapshots import freeze
-from statelab.recording.updates import entries
+from statelab.model.copying import freeze
+from statelab.model.declarations import require_fields
+from statelab.model.records import Trace
+from statelab.model.updates import entries
+from statelab.recording.blueprints import Reducers
 from statelab.widgets.experiments import Experiment, Plan, as_code, prepare, start
 from statelab.widgets.forms import Controls
+from statelab.widgets.live_output import Live, button, reveal
 from statelab.widgets.pacing import measured
-from statelab.widgets.showing import Live, button, reveal
 from statelab.widgets.workbench import Workbench
 
 Swap = Sequence[str] | Mapping[str, Sequence[Any]]

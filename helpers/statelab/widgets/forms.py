@@ -13,15 +13,17 @@ from langgraph.graph.message import add_messages
 from langgraph.types import Command
 from pydantic import BaseModel
 
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.records import Step, Trace
+from statelab.model.updates import entries
+from statelab.model.values import ABSENT
 from statelab.phrasing import cut, cut_name, show, show_error, show_node
 from statelab.recording.blueprints import blueprint_of, name_of
-from statelab.recording.records import ABSENT, Field, Step, Trace
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries
 from statelab.widgets.editors import editor, holds_messages
 from statelab.widgets.experiments import Answer, Plan, askers
+from statelab.widgets.live_output import alert, button, on_enter
 from statelab.widgets.parsing import TypingError, parse, require_small
-from statelab.widgets.showing import alert, button, on_enter
 
 _ROOT = "__root__"  # The one field of a state that is a bare list or the like. The input is its whole value.
 

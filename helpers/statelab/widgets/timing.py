@@ -10,7 +10,7 @@ import ipywidgets as w
 
 from statelab.drawing import markup
 from statelab.phrasing import clean, cut, show_error
-from statelab.widgets.showing import Live, button
+from statelab.widgets.live_output import Live, button
 
 _ROUNDS = 15
 _BATCH = 0.01  # Seconds. Short, so that on a busy machine some batches run undisturbed.

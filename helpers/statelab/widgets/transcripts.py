@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 from statelab.drawing import markup
 from statelab.drawing.items import ADDED, KEPT, REMOVED, REPLACED, MessageIds
 from statelab.phrasing import clean, count, cut, show
-from statelab.widgets.conversations import HELD_BACK, Conversation, Row, key_of, words_of
+from statelab.widgets.chat_turns import HELD_BACK, Conversation, Row, key_of, words_of
 
 _MOST = 60  # Lines of one list.
 _MARKS = {ADDED: ("added", markup.GOOD), REPLACED: ("replaced", markup.ACCENT), REMOVED: ("removed", markup.BAD)}

@@ -12,9 +12,9 @@ from statelab.drawing.markup import listing
 from statelab.phrasing import show_error
 from statelab.widgets.experiments import Answer, Experiment, Fork, Plan, intend, make, restart, without_forks
 from statelab.widgets.forms import Drafts, InputForm, answer_form, state_form
+from statelab.widgets.live_output import button, reveal, set_children
 from statelab.widgets.pacing import measured
-from statelab.widgets.showing import button, reveal, set_children
-from statelab.widgets.stage import Stage
+from statelab.widgets.step_view import Stage
 
 if TYPE_CHECKING:
     from statelab.widgets.explorer import Explorer

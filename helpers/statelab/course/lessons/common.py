@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from statelab.course.authoring import Mistake, Trial, node_tasks, rule_of
+from statelab.course.grading.authoring import Mistake, Trial, node_tasks, rule_of
 
 _WHICH_FIELDS = "a check of which fields your nodes write"
 

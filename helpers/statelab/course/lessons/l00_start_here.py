@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.course.authoring import Exercise, Lesson, Mistake, Option, Prediction, Trial, try_graph
+from statelab.course.grading.authoring import Exercise, Lesson, Mistake, Option, Prediction, Trial, try_graph
 
 PRICE = Prediction(
     "00-price",

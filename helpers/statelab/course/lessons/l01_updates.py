@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,

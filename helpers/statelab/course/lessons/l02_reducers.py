@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -27,7 +27,7 @@ from statelab.course.lessons.common import (
     writes_only,
     written,
 )
-from statelab.recording.records import Task
+from statelab.model.records import Task
 
 SEES = Prediction(
     "02-sees",

@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph.types import Overwrite
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -27,7 +27,7 @@ from statelab.course.lessons.common import (
     writes_only,
     written,
 )
-from statelab.recording.records import Merge
+from statelab.model.records import Merge
 
 BEST = Prediction(
     "03-best",

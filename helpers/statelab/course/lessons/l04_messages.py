@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, RemoveMessage
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -21,7 +21,7 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
-from statelab.recording.records import Trace
+from statelab.model.records import Trace
 
 
 def _final(run: Trace, attribute: str) -> list[Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -18,8 +18,9 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
+from statelab.model.records import Task, Trace
+from statelab.model.values import ABSENT
 from statelab.phrasing import show
-from statelab.recording.records import ABSENT, Task, Trace
 
 TEXT = Prediction(
     "06-text",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 from typing import Any
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -18,7 +18,8 @@ from statelab.course.authoring import (
     raises,
     try_graph,
 )
-from statelab.recording.records import ABSENT, Trace
+from statelab.model.records import Trace
+from statelab.model.values import ABSENT
 
 EXTRA = Prediction(
     "07-extra",

@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.messages import HumanMessage
 from langgraph.errors import GraphRecursionError
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -22,7 +22,7 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
-from statelab.recording.records import ABSENT
+from statelab.model.values import ABSENT
 
 ROUTER = Prediction(
     "08-router",

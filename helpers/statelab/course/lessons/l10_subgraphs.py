@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -18,7 +18,7 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
-from statelab.recording.records import Trace
+from statelab.model.records import Trace
 
 TOTAL = Prediction(
     "10-total",

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from statelab.course.authoring import (
+from statelab.course.grading.authoring import (
     Exercise,
     Lesson,
     Mistake,
@@ -21,7 +21,8 @@ from statelab.course.authoring import (
     rule_of,
     try_graph,
 )
-from statelab.recording.records import ABSENT, Merge, Step
+from statelab.model.records import Merge, Step
+from statelab.model.values import ABSENT
 from statelab.recording.tracing import with_memory
 
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from statelab.course.offline_model.arithmetic import NUMBER, as_number, expression_in, in_figures, numbers_in
+from statelab.course.offline_model.sentences import QUESTION_WORDS, SMALL_WORDS, bare, stem, stems, word_set
 from statelab.course.offline_model.tool_choice import Tool, without_null
-from statelab.course.offline_model.words import QUESTION_WORDS, SMALL_WORDS, bare, stem, stems, word_set
 
 PLACE = stems("city location place country destination region")
 

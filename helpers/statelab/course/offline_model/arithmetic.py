@@ -2,7 +2,7 @@
 
 import re
 
-from statelab.course.offline_model.words import stem, stems
+from statelab.course.offline_model.sentences import stem, stems
 
 # Text that is pasted from a document or typed on a Chinese keyboard has one of these in place of "-".
 _MINUS_SIGNS = "\N{MINUS SIGN}\N{EN DASH}\N{FIGURE DASH}\N{HYPHEN}\N{NON-BREAKING HYPHEN}\N{FULLWIDTH HYPHEN-MINUS}"

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 from langchain_core.messages import BaseMessage, HumanMessage
 
 from statelab.course.offline_model.names import lone_name, name_in
-from statelab.course.offline_model.words import AUXILIARIES, as_sentence, bare, clauses, is_question, sentences, stems
+from statelab.course.offline_model.sentences import (
+    AUXILIARIES,
+    as_sentence,
+    bare,
+    clauses,
+    is_question,
+    sentences,
+    stems,
+)
 
 NAME_UNKNOWN = "I don't know your name."
 NAME_ACCEPTED = "Nice to meet you."

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from statelab.course.offline_model.words import SMALL_WORDS, bare, word_set
+from statelab.course.offline_model.sentences import SMALL_WORDS, bare, word_set
 
 _SURE = re.compile(
     r"(?:\bmy (?:first |full |real |new )?name(?: is(?: actually| really| now)?|:| =)|^name(?: is|:| =)|\bcall me"

@@ -16,7 +16,16 @@ from statelab.course.offline_model.facts import (
     summary_of,
 )
 from statelab.course.offline_model.names import asks_for_name, doubtful_name, name_in
-from statelab.course.offline_model.words import as_sentence, bare, clauses, clip, is_question, listed, sentences, stems
+from statelab.course.offline_model.sentences import (
+    as_sentence,
+    bare,
+    clauses,
+    clip,
+    is_question,
+    listed,
+    sentences,
+    stems,
+)
 
 _SUMMARISE = re.compile(
     r"\b(?:summari[sz]e|recap|sum up|tl;?dr)\b|\b(?:create|write|make|give|extend|update|provide)\b.{0,30}\bsummary\b"

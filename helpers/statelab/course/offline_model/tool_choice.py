@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from statelab.course.offline_model.arithmetic import expression_in, in_figures, numbers_in, operations_in
-from statelab.course.offline_model.words import stems
+from statelab.course.offline_model.sentences import stems
 
 
 @dataclass(frozen=True)

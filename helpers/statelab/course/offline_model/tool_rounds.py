@@ -15,8 +15,7 @@ from statelab.course.offline_model.arithmetic import NUMBER, SIGNS, in_figures, 
 from statelab.course.offline_model.facts import Fact, facts_in
 from statelab.course.offline_model.names import asks_for_name
 from statelab.course.offline_model.replies import known_answer, latest_request
-from statelab.course.offline_model.tool_choice import Tool, best_tool, search_tool
-from statelab.course.offline_model.words import (
+from statelab.course.offline_model.sentences import (
     as_sentence,
     bare,
     clauses,
@@ -27,6 +26,7 @@ from statelab.course.offline_model.words import (
     stems,
     without_opening,
 )
+from statelab.course.offline_model.tool_choice import Tool, best_tool, search_tool
 
 _THEN = re.compile(r"(?:^|,? )(?:and )?(?:then|after that|afterwards|finally)\b,? ", re.IGNORECASE)
 _RESULT = re.compile(

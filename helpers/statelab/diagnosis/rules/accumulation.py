@@ -5,15 +5,16 @@ from collections.abc import Iterator
 
 from langgraph.errors import GraphRecursionError
 
-from statelab.diagnosis.conversations import as_messages
 from statelab.diagnosis.evidence import Scope, Write, routed_on
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import as_messages
 from statelab.diagnosis.origins import Origin, origin_of, spelt_empty
+from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of, update, who
 from statelab.diagnosis.shapes import COLLECTIONS, adds_up, has_content, is_empty, is_number, is_part_of, starts_with
-from statelab.diagnosis.wording import capital, code, listed, quote, reducer_of, update, who
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.values import ABSENT, START
 from statelab.phrasing import show
-from statelab.recording.records import ABSENT, START, Field
-from statelab.recording.snapshots import same
 
 _MERGED = ("reduce", "batch")
 
@@ -22,7 +23,7 @@ def echoed_state(scope: Scope) -> Iterator[Finding]:
     """An update held what the field had already, and the reducer added that again."""
     whole_state: dict[str, list[Write]] = {}
     for field, writes in scope.fields("reducer", "delta", "topic"):
-        if field.label == "add_messages":
+        if field.merges_messages:
             continue
         for write in writes:
             if not _may_echo(write):
@@ -163,7 +164,7 @@ def _reset_level(scope: Scope, write: Write, repeats: bool) -> Level | None:
 def removal_by_omission(scope: Scope) -> Iterator[Finding]:
     """A node returned a field's value with items left out, and the reducer kept them."""
     for field, writes in scope.fields("reducer", "delta"):
-        if field.label == "add_messages":
+        if field.merges_messages:
             continue
         for write in writes:
             merge, had = write.merge, write.had

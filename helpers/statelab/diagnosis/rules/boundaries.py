@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from statelab.diagnosis.evidence import Failure, Scope
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.node_code import code_of
+from statelab.diagnosis.quoting import capital, code, quote, quote_error, type_name, who
 from statelab.diagnosis.shapes import has_content
-from statelab.diagnosis.source import code_of
-from statelab.diagnosis.wording import capital, code, quote, quote_error, type_name, who
-from statelab.recording.records import START
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries
+from statelab.model.copying import same
+from statelab.model.updates import entries
+from statelab.model.values import START
 
 _LESSON = "07_boundaries"
 

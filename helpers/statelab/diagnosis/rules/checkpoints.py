@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from statelab.diagnosis.conversations import role
 from statelab.diagnosis.evidence import Failure, Scope
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import role
+from statelab.diagnosis.quoting import code, quote, quote_error, who
 from statelab.diagnosis.shapes import ends_of, parts_of, rough_size
-from statelab.diagnosis.wording import code, quote, quote_error, who
-from statelab.recording.updates import entries
+from statelab.model.updates import entries
 
 _LESSON = "09_checkpoints"
 _LARGE, _SAMPLED_STEPS = 20_000, 12
@@ -114,7 +114,7 @@ def growth(scope: Scope) -> Iterator[Finding]:
     if run.checkpointer is None or len(run.steps) < 5:
         return
     # Other savers keep one copy of a field for each time that it is written.
-    saves_every_step = "Sqlite" in run.checkpointer
+    saves_every_step = run.checkpointer.saves_every_field
     for field, writes in scope.fields("replace", "reducer"):
         steps = list({write.step.index: write.step for write in writes}.values())
         if saves_every_step and steps:
@@ -127,7 +127,7 @@ def growth(scope: Scope) -> Iterator[Finding]:
         is_blob = sorted(sizes)[len(sizes) // 2] > 0.8 * largest
         if largest < _LARGE or total < (500_000 if is_blob else 2_000_000) or total < 4 * largest:
             continue
-        saver = f"{code(run.checkpointer)} saves all of it at every {'step' if saves_every_step else 'write'}"
+        saver = f"{code(run.checkpointer.name)} saves all of it at every {'step' if saves_every_step else 'write'}"
         message = (
             f"{code(field.name)} {'holds' if is_blob else 'grows to'} about {_bytes(largest)}, and {saver}. "
             f"Over {len(steps):,} steps that is about {_bytes(total)}."

@@ -9,17 +9,19 @@ import typing
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.diagnosis.conversations import as_messages, role
 from statelab.diagnosis.evidence import Scope, Write
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import as_messages, role
+from statelab.diagnosis.node_code import called, code_of
 from statelab.diagnosis.origins import is_empty_literal
+from statelab.diagnosis.quoting import code, quote, type_name, who
 from statelab.diagnosis.shapes import fits, has_content, is_number, starts_with
-from statelab.diagnosis.source import called, code_of
-from statelab.diagnosis.wording import code, quote, type_name, who
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.records import Step
+from statelab.model.updates import entries
+from statelab.model.values import ABSENT
 from statelab.recording.blueprints import name_of
-from statelab.recording.records import ABSENT, Field, Step
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries
 
 _KNOWN_REDUCERS = frozenset({"add", "add_messages", "or_", "and_", "concat", "iadd", "mul", "append", "extend"})
 

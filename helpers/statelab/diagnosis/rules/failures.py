@@ -6,11 +6,11 @@ from langgraph.errors import GraphRecursionError
 
 from statelab.diagnosis.evidence import Failure, routed_on
 from statelab.diagnosis.findings import Finding
-from statelab.diagnosis.wording import capital, code, listed, quote, quote_error
+from statelab.diagnosis.quoting import capital, code, listed, quote, quote_error
+from statelab.model.copying import same
+from statelab.model.errors import StepLimitError
+from statelab.model.records import Step, Trace
 from statelab.phrasing import count
-from statelab.recording.errors import StepLimitError
-from statelab.recording.records import Step, Trace
-from statelab.recording.snapshots import same
 
 
 def last_round(run: Trace) -> tuple[Step, ...]:

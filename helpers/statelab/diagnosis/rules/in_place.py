@@ -4,16 +4,17 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.diagnosis.conversations import as_messages, id_of
 from statelab.diagnosis.evidence import Scope
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import as_messages, id_of
+from statelab.diagnosis.node_code import Code, key_read
+from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of, update, who
 from statelab.diagnosis.shapes import COLLECTIONS, adds_up
-from statelab.diagnosis.source import Code, key_read
-from statelab.diagnosis.wording import capital, code, listed, quote, reducer_of, update, who
+from statelab.model.copying import same
+from statelab.model.records import Mutation, Step, Task
+from statelab.model.updates import entries, offered
+from statelab.model.values import ABSENT
 from statelab.phrasing import show
-from statelab.recording.records import ABSENT, Mutation, Step, Task
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries, offered
 
 _LESSON = "08_loops_and_tools"
 
@@ -139,13 +140,13 @@ def _uses_afterwards(found: Code | None, field: str) -> bool:
 def impure_reducer(scope: Scope) -> Iterator[Finding]:
     """A reducer changed its left argument."""
     for field, writes in scope.fields("reducer"):
-        changing = [write for write in writes if write.merge.mutated_left and field.label != "add_messages"]
+        changing = [write for write in writes if write.merge.mutated_left and not field.merges_messages]
         early = [
             write
             for write in writes
             if write.task.mutations
             and any(each.by == "reducer" and each.field == field.name for each in write.task.mutations)
-            and field.label != "add_messages"
+            and not field.merges_messages
         ]
         if not (changing or early):
             continue

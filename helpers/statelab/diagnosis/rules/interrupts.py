@@ -9,10 +9,10 @@ from langgraph.types import Command
 
 from statelab.diagnosis.evidence import Failure, Scope
 from statelab.diagnosis.findings import Finding, Level
-from statelab.diagnosis.source import Code, called, helper_of
-from statelab.diagnosis.wording import code, listed, quote, quote_error
-from statelab.recording.records import Step, Task, Trace
-from statelab.recording.snapshots import same
+from statelab.diagnosis.node_code import Code, called, helper_of
+from statelab.diagnosis.quoting import code, listed, quote, quote_error
+from statelab.model.copying import same
+from statelab.model.records import Step, Task, Trace
 
 _LESSON = "09_checkpoints"
 _ADDING = frozenset({"append", "appendleft", "extend", "insert", "pop", "popleft", "put", "write"})

@@ -7,8 +7,9 @@ from langgraph.types import Command
 
 from statelab.diagnosis.evidence import Scope
 from statelab.diagnosis.findings import Finding, Level
-from statelab.diagnosis.wording import code, listed
-from statelab.recording.records import START, Step
+from statelab.diagnosis.quoting import code, listed
+from statelab.model.records import Step
+from statelab.model.values import START
 
 _LESSON = "05_parallel_steps"
 _LONGEST_BRANCH = 50

@@ -7,17 +7,18 @@ from typing import Any
 
 from langchain_core.messages import RemoveMessage
 
-from statelab.diagnosis.conversations import as_messages, broken_pair, gist, id_of, role
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import as_messages, broken_pair, gist, id_of, role
 from statelab.diagnosis.origins import Origin, edits_text, origin_of
+from statelab.diagnosis.quoting import capital, code, quote, reducer_of, who
 from statelab.diagnosis.rules.reducers import add_a_reducer
 from statelab.diagnosis.shapes import ends_of
-from statelab.diagnosis.wording import capital, code, quote, reducer_of, who
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.updates import offered
+from statelab.model.values import ABSENT, START
 from statelab.phrasing import count
-from statelab.recording.records import ABSENT, START, Field
-from statelab.recording.snapshots import same
-from statelab.recording.updates import offered
 
 _LESSON = "04_messages"
 
@@ -54,7 +55,7 @@ def resent_history(scope: Scope) -> Iterator[Finding]:
                 f"{who(node, opening=True)} sent {count(repeated, 'message')} that {code(field.name)} held already, "
                 f"starting with {quote(sent[0])}. "
             )
-            if field.label == "add_messages":
+            if field.merges_messages:
                 message += "`add_messages` knows a message only by its id, so each copy was appended as new."
             else:
                 message += f"{capital(reducer_of(field))} appended every one."
@@ -78,13 +79,13 @@ def _has_edits(sent: list[Any], had: list[Any]) -> bool:
 
 def _keep_the_id(field: Field) -> str:
     fix = 'To change a message, keep its id: return `message.model_copy(update={"content": ...})`'
-    return f"{fix}." if field.label == "add_messages" else f"{fix}, with `add_messages` as the reducer."
+    return f"{fix}." if field.merges_messages else f"{fix}, with `add_messages` as the reducer."
 
 
 def edit_without_id(scope: Scope) -> Iterator[Finding]:
     """A node altered a message's text and made a new message of it. It may mean to keep both versions."""
     for field, writes in _conversations(scope, "reducer"):
-        for write in writes if field.label == "add_messages" else ():
+        for write in writes if field.merges_messages else ():
             sent, node = as_messages(write.merge.right), write.task.node
             if not sent or _growth(write) < len(sent) or not edits_text(scope.code(node), field.name):
                 continue
@@ -111,7 +112,7 @@ def appended_edit(scope: Scope) -> Iterator[Finding]:
     """A message had the id of an earlier one, and was appended in place of replacing it."""
     for field, writes in _conversations(scope, "reducer"):
         strips_ids = bool(getattr(field.reducer, "keywords", {}).get("format"))
-        if field.label == "add_messages" and not strips_ids:
+        if field.merges_messages and not strips_ids:
             continue
         earlier: dict[str | None, Any] = {}
         for write in writes:
@@ -140,7 +141,7 @@ def appended_edit(scope: Scope) -> Iterator[Finding]:
 def shorter_history(scope: Scope) -> Iterator[Finding]:
     """A node returned some of the history, as if that would remove the rest."""
     for field, writes in _conversations(scope, "reducer"):
-        for write in writes if field.label == "add_messages" else ():
+        for write in writes if field.merges_messages else ():
             task, sent = write.task, as_messages(write.merge.right)
             if not 0 <= _growth(write) < len(sent) or write.merge.how != "reduce":
                 continue
@@ -170,7 +171,7 @@ def shorter_history(scope: Scope) -> Iterator[Finding]:
 def removal_stored(scope: Scope) -> Iterator[Finding]:
     """A RemoveMessage was kept as if it were a message."""
     for field, writes in _conversations(scope):
-        for write in writes if field.label != "add_messages" or field.start is ABSENT else ():
+        for write in writes if not field.merges_messages or field.start is ABSENT else ():
             sent, result = as_messages(write.merge.right), as_messages(write.merge.result)
             if any(role(each) == "remove" for each in ends_of(sent, 2)) and (
                 stored := [each for each in result[-len(sent) :] if isinstance(each, RemoveMessage)]
@@ -251,7 +252,7 @@ def _broken(write: Write) -> Any:
 def bare_reply(scope: Scope) -> Iterator[Finding]:
     """A node answered with a plain string, which became the human's words."""
     for field, writes in _conversations(scope, "reducer"):
-        for write in writes if field.label == "add_messages" else ():
+        for write in writes if field.merges_messages else ():
             result = write.merge.result
             if write.task.node == START or _growth(write) != 1 or len(result) < 2 or role(result[-1]) != "human":
                 continue

@@ -6,14 +6,15 @@ from typing import Any
 
 from langgraph.errors import InvalidUpdateError
 
-from statelab.diagnosis.conversations import as_messages, id_of
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding
+from statelab.diagnosis.message_lists import as_messages, id_of
+from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of
 from statelab.diagnosis.rules.reducers import add_a_reducer
 from statelab.diagnosis.shapes import COLLECTIONS, has_content, is_number, try_reducer
-from statelab.diagnosis.wording import capital, code, listed, quote, reducer_of
-from statelab.recording.records import ABSENT, Field
-from statelab.recording.snapshots import same
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.values import ABSENT
 
 _LESSON = "05_parallel_steps"
 

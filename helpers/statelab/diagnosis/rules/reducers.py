@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
-from statelab.diagnosis.conversations import as_messages, gist, role
 from statelab.diagnosis.evidence import Scope, Write, routed_on
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import as_messages, gist, role
+from statelab.diagnosis.quoting import code, quote, reducer_of, who
 from statelab.diagnosis.shapes import COLLECTIONS, ends_of, fits, has_content, is_empty, is_number, try_reducer
-from statelab.diagnosis.wording import code, quote, reducer_of, who
-from statelab.recording.records import ABSENT, START, Field
-from statelab.recording.snapshots import same
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.values import ABSENT, START
 
 # (the last speaker, the next one), where the next message carries a conversation on.
 _TURNS = {("human", "ai"), ("ai", "tool"), ("tool", "ai"), ("ai", "ai"), ("ai", "human"), ("system", "ai")}
@@ -104,7 +105,7 @@ def seed_wins(scope: Scope) -> Iterator[Finding]:
         is_alike = type(first.right) is type(field.start) or (is_number(first.right) and is_number(field.start))
         if first.how != "reduce" or not (is_alike and has_content(first.right) and is_empty(first.left)):
             continue
-        if field.label == "add_messages" or not all(is_empty(write.merge.result) for write in writes):
+        if field.merges_messages or not all(is_empty(write.merge.result) for write in writes):
             continue
         if _start_is_to_blame(field, first.right):
             message = (
@@ -135,7 +136,7 @@ def first_write_unreduced(scope: Scope) -> Iterator[Finding]:
         if not writes or (first := writes[0].merge).how != "first" or first.right is None:
             continue
         later = writes[1].merge.result if len(writes) > 1 else ABSENT
-        is_spread = isinstance(first.right, str) and isinstance(later, list | set) and field.label != "add_messages"
+        is_spread = isinstance(first.right, str) and isinstance(later, list | set) and not field.merges_messages
         was_split = is_spread and not any(same(item, first.right) for item in later)
         if was_split or not (fits(first.right, field.type) or is_number(later)):
             message = (

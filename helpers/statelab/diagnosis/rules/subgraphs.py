@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.diagnosis.conversations import as_messages, broken_pair, gist, id_of, role
 from statelab.diagnosis.evidence import Scope, Write
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.message_lists import as_messages, broken_pair, gist, id_of, role
+from statelab.diagnosis.node_code import code_of
 from statelab.diagnosis.origins import Origin, origin_of
+from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of
 from statelab.diagnosis.shapes import adds_up, has_content, starts_with
-from statelab.diagnosis.source import code_of
-from statelab.diagnosis.wording import capital, code, listed, quote, reducer_of
-from statelab.recording.records import ABSENT, START, Field, Merge, Trace
-from statelab.recording.snapshots import same
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.records import Merge, Trace
+from statelab.model.values import ABSENT, START
 
 _LESSON = "10_subgraphs"
 

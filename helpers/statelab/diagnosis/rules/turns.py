@@ -8,10 +8,11 @@ from langgraph.types import Command
 
 from statelab.diagnosis.evidence import Scope, Write, routed_on
 from statelab.diagnosis.findings import Finding
+from statelab.diagnosis.quoting import code, quote
 from statelab.diagnosis.shapes import has_content, is_number
-from statelab.diagnosis.wording import code, quote
-from statelab.recording.records import ABSENT, START, Step, Task
-from statelab.recording.snapshots import same
+from statelab.model.copying import same
+from statelab.model.records import Step, Task
+from statelab.model.values import ABSENT, START
 
 _LESSON = "09_checkpoints"
 

@@ -6,16 +6,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from langgraph.errors import InvalidUpdateError
-from langgraph.types import Overwrite
 
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.quoting import capital, code, quote, quote_error, reducer_of, type_name, update, who
 from statelab.diagnosis.shapes import COLLECTIONS, fits, is_number, try_reducer
-from statelab.diagnosis.wording import capital, code, quote, quote_error, reducer_of, type_name, update, who
+from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.records import Merge, Task
+from statelab.model.updates import entries, offered
+from statelab.model.values import ABSENT, START, Overwrite
 from statelab.phrasing import show
-from statelab.recording.records import ABSENT, START, Field, Merge, Task
-from statelab.recording.snapshots import same
-from statelab.recording.updates import entries, offered
 
 
 def dropped_key(scope: Scope) -> Iterator[Finding]:
@@ -161,7 +162,7 @@ def refused_by_reducer(failure: Failure) -> Iterator[Finding]:
     elif left is None:
         kind, lesson = "reducer_seed", "03_custom_reducers"
         fix = "Start the field from an empty value in place of None, or use a reducer that copes with None."
-    elif field.label == "add_messages":
+    elif field.merges_messages:
         fix, lesson = (
             'Return messages: objects such as `AIMessage`, or dicts with a "role" and a "content".',
             "04_messages",

@@ -13,11 +13,11 @@ from pydantic import BaseModel, ValidationError
 
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding, Level
+from statelab.diagnosis.quoting import code, quote, who
 from statelab.diagnosis.shapes import ends_of, fits, is_number
-from statelab.diagnosis.wording import code, quote, who
-from statelab.recording.records import ABSENT, START
-from statelab.recording.snapshots import same
-from statelab.recording.updates import offered
+from statelab.model.copying import same
+from statelab.model.updates import offered
+from statelab.model.values import ABSENT, START
 
 _LESSON = "06_schemas"
 _BOUNDS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}

@@ -9,9 +9,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Overwrite
 
-from statelab.course.authoring import Exercise, Mistake, Trial, Words, node_tasks, try_graph
+from statelab.course.grading.authoring import Exercise, Mistake, Trial, Words, node_tasks, try_graph
+from statelab.model.values import ABSENT
 from statelab.recording.blueprints import require_graph
-from statelab.recording.records import ABSENT
 from statelab.recording.tracing import trace
 
 

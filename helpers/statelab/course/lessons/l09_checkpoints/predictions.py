@@ -1,6 +1,6 @@
 """The questions of lesson 09."""
 
-from statelab.course.authoring import Option, Prediction, Words, raises
+from statelab.course.grading.authoring import Option, Prediction, Words, raises
 
 QUANTITY = Prediction(
     "09-quantity",

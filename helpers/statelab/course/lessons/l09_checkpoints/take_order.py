@@ -11,8 +11,8 @@ from typing import Any
 
 from langgraph.checkpoint.sqlite import SqliteSaver
 
-from statelab.course.authoring import Exercise, Mistake, Trial, Words, not_built
-from statelab.recording.records import ABSENT, START
+from statelab.course.grading.authoring import Exercise, Mistake, Trial, Words, not_built
+from statelab.model.values import ABSENT, START
 
 _FILE = "checkout.db"
 _FIELDS = ("item", "quantity", "price", "spent")

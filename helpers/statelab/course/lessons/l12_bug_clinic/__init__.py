@@ -1,6 +1,6 @@
 """Lesson 12: from a symptom to its cause."""
 
-from statelab.course.authoring import Lesson, Option, Prediction
+from statelab.course.grading.authoring import Lesson, Option, Prediction
 from statelab.course.lessons.l12_bug_clinic.core import CORE
 from statelab.course.lessons.l12_bug_clinic.further import FURTHER
 

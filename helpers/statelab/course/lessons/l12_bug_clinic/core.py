@@ -6,7 +6,7 @@ from typing import Any
 
 from langgraph.types import Overwrite
 
-from statelab.course.authoring import Exercise, Mistake, Trial, node_tasks, rule_of, try_graph
+from statelab.course.grading.authoring import Exercise, Mistake, Trial, node_tasks, rule_of, try_graph
 from statelab.course.lessons.l12_bug_clinic.reading import has_no_reducer, merges_of, steps_of
 
 

@@ -8,10 +8,10 @@ from uuid import uuid4
 from langgraph.errors import GraphRecursionError
 from langgraph.types import Command
 
-from statelab.course.authoring import Exercise, Mistake, Trial, clashed, node_tasks, rule_of, try_graph
+from statelab.course.grading.authoring import Exercise, Mistake, Trial, clashed, node_tasks, rule_of, try_graph
 from statelab.course.lessons.l12_bug_clinic.reading import has_no_reducer, merges_of, steps_of
+from statelab.model.values import START
 from statelab.recording.blueprints import blueprint_of, require_graph
-from statelab.recording.records import START
 
 
 def _check_lives(graph: Any) -> Iterator[Trial]:

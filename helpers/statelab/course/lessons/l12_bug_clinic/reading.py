@@ -1,7 +1,7 @@
 """What the clinic's checks read from the run of a learner's graph."""
 
-from statelab.course.authoring import Trial, rule_of
-from statelab.recording.records import Merge
+from statelab.course.grading.authoring import Trial, rule_of
+from statelab.model.records import Merge
 
 
 def steps_of(trial: Trial, node: str) -> list[int]:

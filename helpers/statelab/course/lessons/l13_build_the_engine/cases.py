@@ -9,7 +9,8 @@ from typing import Annotated, Any, TypedDict
 
 from langgraph.graph import StateGraph
 
-from statelab.recording.records import END, START, Trace
+from statelab.model.records import Trace
+from statelab.model.values import END, START
 from statelab.recording.tracing import trace
 
 LIMIT = 6

@@ -8,7 +8,7 @@ from typing import Any
 
 from statelab.course.lessons.l13_build_the_engine.cases import FIELDS, LIMIT, Case, Node, design_of, update_of
 from statelab.course.lessons.l13_build_the_engine.judging import REFUSED, attempt
-from statelab.recording.records import ABSENT, END, START
+from statelab.model.values import ABSENT, END, START
 
 ADDS_TO_TOTAL = Case((("total", 1),), (Node("a", (("total", 2),)),), ((START, "a"),))
 _TWO_WRITERS = Case((), (Node("a", (("last", 1),)), Node("b", (("last", 2),))), ((START, "a"), (START, "b")))

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from statelab.course.authoring import Exercise, Mistake
-from statelab.course.general_mistakes import GENERAL_MISTAKES
+from statelab.course.grading.authoring import Exercise, Mistake
+from statelab.course.grading.general_mistakes import GENERAL_MISTAKES
 from statelab.course.lessons.l13_build_the_engine import causes, probes
 from statelab.course.lessons.l13_build_the_engine.cases import LIMIT, MISSPELT, Case, Node
 from statelab.course.lessons.l13_build_the_engine.causes import ADDS_TO_TOTAL, held, writes
 from statelab.course.lessons.l13_build_the_engine.judging import ENDLESS, FINISHED, REFUSED, STOPPED, judge
-from statelab.recording.records import ABSENT, END, START
+from statelab.model.values import ABSENT, END, START
 
 _ALL_KEYS = ("last", "total", "log", "low", MISSPELT)
 _PLAIN = ("last",)

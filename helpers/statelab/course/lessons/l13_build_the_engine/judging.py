@@ -8,9 +8,9 @@ from typing import Any
 
 from langgraph.errors import GraphRecursionError, InvalidUpdateError
 
-from statelab.course.authoring import Trial, Words
+from statelab.course.grading.authoring import Trial, Words
 from statelab.course.lessons.l13_build_the_engine.cases import Case, generate, in_words, real_run, smaller
-from statelab.recording.records import Trace
+from statelab.model.records import Trace
 
 REFUSED = Words("it raises `InvalidUpdateError`")
 STOPPED = Words("it raises `GraphRecursionError`")

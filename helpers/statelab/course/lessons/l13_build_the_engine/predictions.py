@@ -1,6 +1,6 @@
 """Questions about LangGraph. Each comes before the stage that has to behave in the same way."""
 
-from statelab.course.authoring import Option, Prediction, raises
+from statelab.course.grading.authoring import Option, Prediction, raises
 
 CALLS = Prediction(
     "13-calls",

@@ -7,10 +7,11 @@ from typing import Any
 
 from langgraph.errors import GraphRecursionError, InvalidUpdateError
 
-from statelab.course.authoring import Words
+from statelab.course.grading.authoring import Words
 from statelab.course.lessons.l13_build_the_engine.cases import FIELDS, LIMIT, Case, design_of, named, update_of
 from statelab.course.lessons.l13_build_the_engine.judging import FINISHED, REFUSED, STOPPED, Probe
-from statelab.recording.records import ABSENT, END, START, Step, Trace
+from statelab.model.records import Step, Trace
+from statelab.model.values import ABSENT, END, START
 
 UNCHANGED = Words("the channels are left as they were")
 CHANGED = Words("the channels that were passed in have changed")

@@ -10,9 +10,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command, Overwrite
 
-from statelab.course.authoring import Exercise, Mistake, Trial, Words, node_tasks, try_graph
+from statelab.course.grading.authoring import Exercise, Mistake, Trial, Words, node_tasks, try_graph
 from statelab.course.lessons.l14_capstone.state import Review
-from statelab.recording.records import ABSENT
+from statelab.model.values import ABSENT
 from statelab.recording.tracing import trace
 
 _AFTER_APPROVE = ("write_draft", "publish")

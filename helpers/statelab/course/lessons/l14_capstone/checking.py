@@ -10,9 +10,9 @@ from typing import Any
 
 from langgraph.types import Command, Send
 
-from statelab.course.authoring import Exercise, Mistake, Trial, Words, try_function
+from statelab.course.grading.authoring import Exercise, Mistake, Trial, Words, try_function
 from statelab.course.lessons.l14_capstone.state import FIELDS
-from statelab.recording.records import ABSENT
+from statelab.model.values import ABSENT
 
 EVAL, WHOLE, LATER = ("a.py", 9, "eval"), ("a.py", 9, "whole-state"), ("a.py", 10, "eval")
 OTHER = ("b.py", 2, "eval")

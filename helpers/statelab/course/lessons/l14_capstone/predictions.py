@@ -1,6 +1,6 @@
 """Questions whose answers do not depend on which stages have been solved."""
 
-from statelab.course.authoring import Option, Prediction, raises
+from statelab.course.grading.authoring import Option, Prediction, raises
 
 SAVED = Prediction(
     "14-saved",

@@ -1,0 +1,1 @@
+"""Predictions and exercises: how they are written, checked and shown."""

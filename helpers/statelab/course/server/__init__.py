@@ -1,0 +1,1 @@
+"""JupyterLab, and the extensions that its server loads."""

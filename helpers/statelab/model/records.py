@@ -1,0 +1,207 @@
+"""What a run leaves behind. Values are snapshots that steps share where nothing changed: read them, never edit them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from langgraph.types import Interrupt
+
+from statelab.model.declarations import Blueprint, Field
+from statelab.model.values import ABSENT, START, Values
+
+Writes = tuple[tuple[str, Any], ...]
+
+Origin = Literal["trace", "record", "thread", "file", "subgraph"]
+_CANNOT_RUN = {
+    "subgraph": (
+        "This is the trace of a subgraph, which ran as part of its parent. Fork the parent's trace, or trace the "
+        "subgraph by itself."
+    ),
+    "record": "This trace was recorded from your own program, so it cannot run again. Use sl.trace on the graph.",
+    "thread": "This trace was read from a thread, so it cannot run again. Use sl.trace with the same config.",
+    "file": "This trace was loaded from a file, which does not hold the graph. Use sl.trace on the graph.",
+}
+
+# What a trace may have been unable to see. An empty `dropped`, for one, then does not mean that nothing was dropped.
+Unobserved = Literal["read", "returned", "dropped", "mutations", "routes", "calls", "attempts", "merge_results"]
+
+How = Literal["first", "replace", "reduce", "batch", "overwrite", "ignored", "refused"]
+
+
+@dataclass(frozen=True, slots=True)
+class Merge:
+    """One write to one field: `left` was there, `right` was written, `result` came of it.
+
+    `how` is "first" (there was no value, so no reducer ran), "replace", "reduce", "batch" (the channel took the step's
+    writes in one call, and they share `left` and `result`), "overwrite", "ignored" (it followed an Overwrite) or
+    "refused" (LangGraph or the reducer raised, and `result` is ABSENT).
+    """
+
+    field: str
+    writer: str
+    left: Any
+    right: Any
+    result: Any
+    how: How
+    provisional: bool = False  # The step paused or failed, so the result was not saved.
+    mutated_left: bool = False
+    task: int = 0  # The writer's place in its step's `tasks`. Several Sends can have the same `writer`.
+
+
+@dataclass(frozen=True, slots=True)
+class Mutation:
+    """A value changed in place, with no write. `leaked` says whether the change reached the graph's own state."""
+
+    field: str
+    before: Any
+    after: Any
+    by: Literal["node", "router", "reducer"]
+    leaked: bool
+    alongside: tuple[str, ...] = ()  # Other nodes running at the time, any of which could have made the change.
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """One call of a router: what it read, and what it returned (ABSENT if it raised)."""
+
+    router: str
+    read: Any
+    chose: Any
+    _stored: Any = field(default=ABSENT, compare=False, repr=False)  # `read` before its schema converted it.
+    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelCall:
+    """One call of a LangChain chat model: the messages that it was sent, and its reply (None if it raised)."""
+
+    model: str
+    messages: tuple[Any, ...]
+    reply: Any
+    error: BaseException | None = None
+    reused: bool = False  # A fork gave it the recorded reply, and the model was not called.
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """One node's part in one step. The input is a task too, of the node `__start__`."""
+
+    node: str
+    read: Any = ABSENT  # A dict of fields, whatever the schema's style; or a Send's payload.
+    returned: Any = ABSENT
+    writes: Writes = ()
+    dropped: Mapping[str, Any] = field(default_factory=Values)
+    mutations: tuple[Mutation, ...] = ()
+    routes: tuple[Route, ...] = ()
+    subgraphs: tuple["Trace", ...] = ()  # Each graph that the node ran, in order.
+    interrupts: tuple[Interrupt, ...] = ()
+    error: BaseException | None = None
+    attempts: int = 0  # Calls of the node in this step: more than 1 after retries.
+    sent: bool = False  # Started by a Send.
+    cached: bool = False
+    carried_over: bool = False  # It finished before a pause or failure, and its writes were saved until now.
+    calls: tuple[ModelCall, ...] = ()
+
+    @property
+    def subgraph(self) -> "Trace | None":
+        """The trace of the graph that this node ran, or of the last if it ran several."""
+        return self.subgraphs[-1] if self.subgraphs else None
+
+
+@dataclass(frozen=True, slots=True)
+class Schedule:
+    """LangGraph's own bookkeeping for a step, with which a fork passes through it without running its nodes."""
+
+    paths: tuple[tuple[Any, ...], ...]  # LangGraph's name for each task, in the order of `Step.tasks`.
+    signals: tuple[Writes, ...]  # Each task's writes to edges, joins, Sends and channels of unknown kinds.
+    ended: str  # Sorts after the id of every checkpoint made during the step.
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Step:
+    """An input, or one super-step. Its status is "left" where a subgraph ended by Command.PARENT."""
+
+    index: int
+    turn: int
+    before: Mapping[str, Any]
+    state: Mapping[str, Any]
+    tasks: tuple[Task, ...]
+    merges: tuple[Merge, ...]
+    is_input: bool
+    input: Any = ABSENT
+    status: Literal["done", "paused", "failed", "left"] = "done"
+    error: BaseException | None = None
+    waiting: tuple[str, ...] = ()  # The nodes that run when the graph is resumed.
+    edits: Mapping[str, Any] = field(default_factory=Values)  # Fields set by a fork; `state` has them too.
+    _schedule: Schedule | None = field(default=None, compare=False)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """The nodes of this step, in the order in which their writes merge. An input has none."""
+        return tuple(task.node for task in self.tasks if task.node != START)
+
+    def __repr__(self) -> str:
+        status = "" if self.status == "done" else f", {self.status}"
+        return f"<Step {self.index}: {', '.join(self.nodes) or 'input'}{status}>"
+
+
+@dataclass(frozen=True, slots=True)
+class Checkpointer:
+    """The kind of checkpointer that a graph ran with."""
+
+    name: str  # Of its class.
+    saves_every_field: bool  # At every step, as SQLite does. Others save only the fields that were written.
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Trace:
+    """A recorded run. `error` is the exception that ended it, if one did: a failing graph is a result."""
+
+    steps: tuple[Step, ...]
+    output: Any
+    error: BaseException | None
+    blueprint: Blueprint
+    checkpointer: Checkpointer | None
+    origin: Origin
+    thread_id: str | None = None
+    not_observed: frozenset[Unobserved] = frozenset()
+    live: "LiveRun | None" = None
+
+    @property
+    def fields(self) -> Mapping[str, Field]:
+        """The state's fields by name, in the order declared."""
+        return self.blueprint.fields
+
+    @property
+    def interrupts(self) -> tuple[Interrupt, ...]:
+        """The questions on which the run is paused now."""
+        return tuple(each for step in self.steps[-1:] for task in step.tasks for each in task.interrupts)
+
+    def fork(self, step: int, values: Mapping[str, Any] | None = None) -> "Trace":
+        """A new run in which these fields hold these values after `step`, and the graph runs on from there."""
+        return self._require_live().fork(self, step, {} if values is None else values)
+
+    def then(self, *inputs: Any) -> "Trace":
+        """A new run: this one, and further turns on its thread. Nothing that has run is run again."""
+        return self._require_live().then(self, inputs)
+
+    def _require_live(self) -> "LiveRun":
+        if self.live is None:
+            raise ValueError(_CANNOT_RUN[self.origin])
+        return self.live
+
+    def __repr__(self) -> str:
+        steps = "1 step" if len(self.steps) == 1 else f"{len(self.steps)} steps"
+        if self.error:
+            steps += f", raised {type(self.error).__name__}"
+        elif self.steps and self.steps[-1].waiting:
+            steps += ", paused"
+        return f"<Trace of {steps}. Draw it with sl.timeline>"
+
+
+class LiveRun(Protocol):
+    """The graph, thread and settings that a trace needs in order to run again. They are never saved."""
+
+    def fork(self, run: Trace, step: int, values: Mapping[str, Any]) -> Trace: ...
+
+    def then(self, run: Trace, inputs: Sequence[Any]) -> Trace: ...

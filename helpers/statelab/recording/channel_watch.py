@@ -1,0 +1,140 @@
+"""Watch a channel while LangGraph applies one step's writes to it."""
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from langgraph.channels import BinaryOperatorAggregate
+from langgraph.graph.message import add_messages
+
+from statelab.model.declarations import Field
+from statelab.model.records import How, Merge
+from statelab.model.values import ABSENT
+from statelab.recording import versions
+from statelab.recording.blueprints import value_of
+from statelab.recording.field_snapshots import FieldSnapshot
+
+_REPLACING = ("replace", "untracked", "ephemeral")
+
+
+def is_pure(reducer: Any) -> bool:
+    """Whether a reducer is known to leave `left` alone, which saves looking."""
+    return reducer is None or reducer is add_messages or reducer is operator.add or reducer is operator.or_
+
+
+def call_reducer(reducer: Callable[..., Any], *args: Any) -> Any:
+    """A frame of its own, so that an error from a reducer written in C is not taken for one of statelab's."""
+    return reducer(*args)
+
+
+class Write(NamedTuple):
+    """A snapshot of one written value, and who wrote it."""
+
+    writer: str
+    task: int
+    value: Any
+
+
+class Watch:
+    """Stands in for a channel during `apply_writes`. The real channel does all the work."""
+
+    def __init__(
+        self, channel: Any, field: Field, snapshot: FieldSnapshot, writes: list[Write], merges: list[Merge]
+    ) -> None:
+        self._channel, self._field, self._snapshot, self._writes, self._merges = (
+            channel,
+            field,
+            snapshot,
+            writes,
+            merges,
+        )
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._channel, name)
+
+    def is_available(self) -> Any:
+        return self._channel.is_available()
+
+    def update(self, values: Sequence[Any]) -> Any:
+        if not values:
+            return self._channel.update(values)
+        if len(values) != len(self._writes):
+            raise versions.unsupported(f"the writes to {self._field.name!r} are not those that the nodes made")
+        if type(self._channel).update is BinaryOperatorAggregate.update:
+            return self._reduce(values)
+        left = self._snapshot.frozen
+        try:
+            changed = self._channel.update(values)
+        except Exception:
+            for index in range(len(values)):
+                self._note(index, left, ABSENT, "refused")
+            raise
+        result = self._snapshot.look(value_of(self._channel))
+        is_delta = self._field.rule == "delta"
+        overwrites = [is_delta and versions.get_overwrite(value)[0] for value in values]
+        for index, (_, _, right) in enumerate(self._writes):
+            if self._field.rule in _REPLACING:
+                self._note(index, left, right, "first" if left is ABSENT else "replace")
+                left = right
+            elif any(overwrites):
+                self._note(index, left, result, "overwrite" if overwrites[index] else "ignored")
+            else:
+                self._note(index, left, result, "batch")
+        return changed
+
+    def _reduce(self, values: Sequence[Any]) -> Any:
+        channel, snapshot = self._channel, self._snapshot
+        # add_messages has a quicker twin, which LangGraph calls in its place. It returns the list and an index.
+        slot = versions.reducer_slot(channel)
+        reducer = getattr(channel, slot)
+        may_mutate = not is_pure(channel.operator)
+        calls: list[tuple[Any, Any, bool]] = []
+        left = snapshot.frozen
+
+        def watched(live: Any, *rest: Any) -> Any:
+            before = snapshot.look(live) if snapshot.frozen is ABSENT else snapshot.frozen
+            returned = call_reducer(reducer, live, *rest)
+            mutated = may_mutate and snapshot.look(live) is not before
+            # Until it has its index, add_messages gives ids to the messages in `left`.
+            trusted = not may_mutate and (slot == "operator" or rest[-1] is not None)
+            result = snapshot.look(returned if slot == "operator" else returned[0], trust_items=trusted)
+            calls.append((before, result, mutated))
+            return returned
+
+        setattr(channel, slot, watched)
+        failed = True
+        try:
+            changed = channel.update(values)
+            failed = False
+            return changed
+        finally:
+            setattr(channel, slot, reducer)
+            self._match(values, left, calls, failed)
+
+    def _match(self, values: Sequence[Any], left: Any, calls: list[tuple[Any, Any, bool]], failed: bool) -> None:
+        """Pair the writes with the reducer's calls. It is not called for a first value or from an Overwrite on."""
+        overwritten = False
+        for index, value in enumerate(values):
+            right = self._writes[index].value
+            if left is ABSENT:
+                self._note(index, left, right, "first")
+                left = right
+            elif versions.get_overwrite(value)[0] and not overwritten:
+                self._note(index, left, result := versions.get_overwrite(right)[1], "overwrite")
+                left, overwritten = result, True
+            elif overwritten and not versions.get_overwrite(value)[0]:
+                self._note(index, left, left, "ignored")
+            elif calls and not overwritten:
+                before, left, mutated = calls.pop(0)
+                self._note(index, before, left, "reduce", mutated)
+            elif failed:
+                self._note(index, left, ABSENT, "refused")
+                return
+            else:
+                raise versions.unsupported(f"the reducer of {self._field.name!r} was not called for a write")
+        if overwritten or self._snapshot.frozen is ABSENT:
+            self._snapshot.look(value_of(self._channel))
+
+    def _note(self, index: int, left: Any, result: Any, how: How, mutated: bool = False) -> None:
+        writer, task, right = self._writes[index]
+        self._merges.append(Merge(self._field.name, writer, left, right, result, how, False, mutated, task))

@@ -1,0 +1,1 @@
+"""New runs that begin as a recorded one did."""

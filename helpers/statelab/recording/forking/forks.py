@@ -1,0 +1,87 @@
+"""New runs that begin as an old one did."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from statelab.model.copying import freeze
+from statelab.model.declarations import require_fields
+from statelab.model.records import Step, Trace
+from statelab.model.values import Values
+from statelab.recording.forking.replay import Replay, holding
+from statelab.recording.run_plan import RunPlan, Turn
+from statelab.recording.turns import Played, Player
+
+_STUCK = "A router failed on the values of this fork, so there is nothing to go on from. Fork the original run."
+
+
+def forkable(played: Played) -> Trace:
+    """The run, with what it needs for `fork` and `then`."""
+    return replace(played.run, live=_Live(played.plan))
+
+
+@dataclass(frozen=True)
+class _Live:
+    plan: RunPlan
+
+    def fork(self, run: Trace, step: int, values: Mapping[str, Any]) -> Trace:
+        return forkable(_fork(run, self.plan, step, values))
+
+    def then(self, run: Trace, inputs: Sequence[Any]) -> Trace:
+        return forkable(_then(run, self.plan, inputs))
+
+
+def _fork(run: Trace, plan: RunPlan, index: int, values: Mapping[str, Any]) -> Played:
+    step = _step(run, index)
+    if not isinstance(values, Mapping):
+        raise TypeError(f"Give the values as a dict, such as {{'spent': 0}}, not as a {type(values).__name__}.")
+    require_fields(values, run.fields)
+    edits = freeze(dict(values))
+    for name, value in edits.items():
+        holding(plan.setup.channels[name], run.fields[name], value)
+    if plan.is_stuck and step is run.steps[-1]:
+        raise ValueError(_STUCK)
+    if step.status == "failed":
+        if step.is_input:
+            raise ValueError(f"Step {step.index} is an input that was refused. Trace the graph with another input.")
+        step = run.steps[step.index - 1]  # A failed step saves nothing, so the state after it is the one before.
+    if step.status == "paused":
+        return _fork_at_pause(run, plan, step, edits)
+    start = next(each.index for each in run.steps if each.turn == step.turn)
+    replay = Replay(run.steps[start : step.index + 1], edits, plan.savers[step.turn + 1])
+    return Player(replace(plan, savers=plan.savers[: step.turn + 1]), run.steps[:start], replay).play()
+
+
+def _then(run: Trace, plan: RunPlan, inputs: Sequence[Any]) -> Played:
+    if not inputs:
+        raise TypeError("Give at least one further input: a dict, Command(resume=...) or None.")
+    if plan.is_stuck:
+        raise ValueError(_STUCK)
+    first, *others = map(freeze, inputs)
+    played = plan.turns[: len(plan.savers) - 1]
+    turns = (*played, Turn(first, follows_error=run.error is not None), *map(Turn, others))
+    return Player(replace(plan, turns=turns), run.steps).play()
+
+
+def _fork_at_pause(run: Trace, plan: RunPlan, step: Step, edits: dict[str, Any]) -> Played:
+    """The turn is over and its state is in the checkpoint, so that is where the edits go."""
+    saver = plan.savers[step.turn + 1]
+    if saver:
+        saver = saver.fresh_copy()
+        saver.edit_latest(edits, run.fields, over_nodes=True)
+    edited = replace(step, state=Values({**step.state, **edits}), edits=Values({**step.edits, **edits}))
+    player = Player(replace(plan, savers=(*plan.savers[: step.turn + 1], saver)), (*run.steps[: step.index], edited))
+    # This stands only if the pause is the run's last step. Any later turn gives its own output.
+    shown = {name: value for name, value in edits.items() if run.fields[name].in_output}
+    player.output = freeze(run.output | shown if isinstance(run.output, dict) else shown or run.output)
+    return player.play()
+
+
+def _step(run: Trace, index: Any) -> Step:
+    span = f"This run has steps 0 to {len(run.steps) - 1}." if run.steps else "This run has no steps."
+    if isinstance(index, bool) or not hasattr(index, "__index__"):
+        raise TypeError(f"Give the step by its number, not as {index!r}. {span}")
+    if not -len(run.steps) <= operator.index(index) < len(run.steps):
+        raise IndexError(f"There is no step {index}. {span}")
+    return run.steps[operator.index(index)]

@@ -1,0 +1,43 @@
+"""What a trace keeps so that it can be forked or continued."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from statelab.model.declarations import Blueprint
+from statelab.model.records import Checkpointer
+from statelab.recording.blueprints import Graph
+from statelab.recording.private_storage import PrivateCaches, PrivateSaver
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything about a run but its inputs."""
+
+    graph: Graph
+    blueprint: Blueprint
+    channels: dict[str, Any]
+    config: dict[str, Any]
+    context: Any
+    max_steps: int
+    checkpointer: Checkpointer | None
+    caches: PrivateCaches
+    is_async: bool
+
+
+@dataclass(frozen=True)
+class Turn:
+    """An input, and the ids of the interrupts that were waiting when it was given."""
+
+    input: Any
+    asked: tuple[str, ...] | None = None
+    follows_error: bool = False  # It was given after a turn that failed, so a failure does not keep it from running.
+
+
+@dataclass(frozen=True)
+class RunPlan:
+    """How a trace came about. `savers[n]` is the thread before turn n, and the last is the thread at the end."""
+
+    setup: Setup
+    turns: tuple[Turn, ...]  # Including any that an error kept from running.
+    savers: tuple[PrivateSaver | None, ...]
+    is_stuck: bool = False  # A router refused a fork's values, which left nothing to go on from.

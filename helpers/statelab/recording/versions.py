@@ -1,0 +1,131 @@
+"""Every private part of LangGraph that recording relies on, and every way in which its versions differ."""
+
+import re
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+from statelab.model.declarations import Feature
+from statelab.model.errors import UnsupportedError
+
+TESTED_VERSION = "1.3.6"
+INSTALLED_VERSION = version("langgraph")
+_OLDEST = (1, 0)
+
+
+def unsupported(detail: str) -> UnsupportedError:
+    """The error for a LangGraph that does not fit."""
+    return UnsupportedError(
+        f"statelab cannot record this run on LangGraph {INSTALLED_VERSION}: {detail}. It shows nothing rather than a "
+        f"wrong picture. It was tested with LangGraph 1.0 to {TESTED_VERSION}: install one of those, or a newer "
+        "statelab."
+    )
+
+
+if tuple(map(int, re.findall(r"\d+", INSTALLED_VERSION)[:2])) < _OLDEST:
+    raise UnsupportedError(
+        f"statelab needs LangGraph 1.0 or newer, and this environment has {INSTALLED_VERSION}. "
+        'To upgrade, run: pip install --upgrade "langgraph>=1.0"'
+    )
+
+try:
+    from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, ERROR, INTERRUPT, NO_WRITES, NULL_TASK_ID, PUSH
+    from langgraph._internal._typing import MISSING
+    from langgraph.checkpoint.base.id import uuid6
+    from langgraph.graph._branch import BranchSpec
+    from langgraph.pregel import _algo
+    from langgraph.pregel import _loop as loop_module
+    from langgraph.pregel import main as main_module
+    from langgraph.pregel._algo import PregelTaskWrites, apply_writes, task_path_str
+    from langgraph.pregel._loop import AsyncPregelLoop, PregelLoop, SyncPregelLoop
+    from langgraph.pregel._read import PregelNode
+    from langgraph.pregel._write import ChannelWriteEntry
+except ImportError as error:
+    raise unsupported(str(error).partition(" (")[0]) from error
+
+GO_TO = "branch:to:"
+JOIN = "join:"
+ROOT = "__root__"
+
+
+class _Lacking:
+    """Stands for a class that the installed version lacks. Nothing is an instance of it."""
+
+
+def _optional(module: str, name: str, otherwise: Any = _Lacking) -> Any:
+    try:
+        return getattr(import_module(module), name, otherwise)
+    except ImportError:
+        return otherwise
+
+
+def _no_overwrite(value: Any) -> tuple[bool, Any]:
+    return False, None
+
+
+get_overwrite = _optional("langgraph.channels.binop", "_get_overwrite", _no_overwrite)  # Not in the first 1.0s.
+DeltaChannel = _optional("langgraph.channels.delta", "DeltaChannel")  # From 1.2.
+DeltaSnapshot = _optional("langgraph.checkpoint.serde.types", "_DeltaSnapshot")  # From langgraph-checkpoint 4.1.
+TranscriptRef = _optional("langgraph.checkpoint.serde.types", "_TranscriptRef")  # From langgraph-checkpoint 4.4.
+HAS_TRANSCRIPTS = TranscriptRef is not _Lacking
+
+_FOUND: dict[Feature, bool] = {
+    "Overwrite": get_overwrite is not _no_overwrite,
+    "DeltaChannel": DeltaChannel is not _Lacking,
+}
+FEATURES = frozenset(name for name, is_found in _FOUND.items() if is_found)
+
+# The settings of a node that act on the state or on its errors. Error handlers came with 1.2.
+NODE_BEHAVIOURS = tuple(
+    name
+    for name in ("mapper", "cache_policy", "retry_policy", "error_handler_node")
+    if name in PregelNode.__annotations__
+)
+
+_writes_sort_key = getattr(_algo, "writes_sort_key", None)  # From a late 1.2.
+
+
+def merge_order(task: Any) -> Any:
+    """The key by which LangGraph sorts a step's tasks before it merges their writes."""
+    if _writes_sort_key is None:
+        return task_path_str(task.path[:3])
+    return _writes_sort_key(task_path_str(task.path))
+
+
+def has_timeout(node: Any) -> bool:
+    """Whether a node has a time limit, which it can from 1.2."""
+    return bool(getattr(node, "timeout", None))
+
+
+def reducer_slot(channel: Any) -> str:
+    """The attribute that holds the function that a reducer's channel calls. From 1.3, `add_messages` has a twin."""
+    return "operator" if getattr(channel, "_idx", None) is None else "_indexed_reducer"
+
+
+def snapshot_delta_channel(loop: Any, name: str) -> None:
+    """Make the next checkpoint hold the whole value of a `DeltaChannel`, and not only the writes to it."""
+    if not hasattr(loop, "_delta_channels_forced_snapshot"):
+        raise unsupported(f"it cannot be made to save a fork's value for {name!r}, which is a DeltaChannel")
+    loop._delta_channels_forced_snapshot.add(name)
+
+
+__all__ = [
+    "CONFIG_KEY_CHECKPOINTER",
+    "ERROR",
+    "INTERRUPT",
+    "MISSING",
+    "NO_WRITES",
+    "NULL_TASK_ID",
+    "PUSH",
+    "AsyncPregelLoop",
+    "BranchSpec",
+    "ChannelWriteEntry",
+    "PregelLoop",
+    "PregelTaskWrites",
+    "SyncPregelLoop",
+    "apply_writes",
+    "loop_module",
+    "main_module",
+    "task_path_str",
+    "uuid6",
+]

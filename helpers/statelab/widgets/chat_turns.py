@@ -1,0 +1,136 @@
+"""A conversation with a graph, turn by turn: what became of each message, and what the model was handed."""
+
+from collections.abc import Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
+from typing import Any
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.tracers.context import register_configure_hook
+from langgraph.types import Command
+
+from statelab.drawing.items import ADDED, KEPT, REMOVED, REPLACED
+from statelab.model.copying import freeze, same
+from statelab.model.records import Trace
+from statelab.model.updates import entries
+from statelab.phrasing import clean, cut, role_of, show, text_of
+from statelab.recording.tracing import trace
+
+FIELD = "messages"
+HELD_BACK = "not sent"
+_LONGEST = 600  # Columns of one message.
+
+Said = str | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Row:
+    mark: str
+    message: Any
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Call:
+    node: str
+    messages: list[BaseMessage]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """A conversation as its last turn left it."""
+
+    graph: Any
+    config: Mapping[str, Any] | None
+    context: Any
+    run: Trace | None = None
+    rows: Sequence[Row] = ()
+    calls: Sequence[Call] = ()
+    ids: tuple[str, ...] = ()  # Every id that the state has held, so that a message keeps its number.
+
+
+class _Listener(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+
+    def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **details: Any) -> None:
+        node = (details.get("metadata") or {}).get("langgraph_node", "")
+        self.calls += [Call(node, freeze(prompt)) for prompt in messages]
+
+
+_LISTENER: ContextVar[_Listener | None] = ContextVar("statelab_chat_listener", default=None)
+register_configure_hook(_LISTENER, inheritable=True)
+
+
+def say(talk: Conversation, said: Said) -> Conversation:
+    """The conversation one turn on. Raises what the graph raises."""
+    given = {FIELD: [HumanMessage(said)]} if isinstance(said, str) else dict(said)
+    token = _LISTENER.set(listener := _Listener())
+    try:
+        run = _next_run(talk, said, given)
+    finally:
+        _LISTENER.reset(token)
+    if run.error:
+        raise run.error
+    steps = [step for step in run.steps if step.turn == run.steps[-1].turn]
+    states = [_listed(step.state) for step in steps]
+    rows = [Row(KEPT, each) for each in _listed(talk.run.steps[-1].state if talk.run else steps[0].before)]
+    for messages in states:
+        rows = _marked(rows, messages)
+    if handed := [each for call in listener.calls for each in call.messages]:
+        at_first, stored = {key_of(each) for each in states[0]}, {key_of(row.message) for row in rows}
+        # A message that was rebuilt for the prompt has lost its id, and is known by its words.
+        shown = {key_of(each) if key_of(each) in stored else words_of(each) for each in handed}
+        for index, row in enumerate(rows):
+            key = key_of(row.message)
+            if row.mark == KEPT and key in at_first and shown.isdisjoint([key, words_of(row.message)]):
+                rows[index] = replace(row, note=HELD_BACK)
+    seen = (row.message.id for row in rows if isinstance(row.message, BaseMessage))
+    ids = tuple(dict.fromkeys([*talk.ids, *filter(None, seen)]))
+    return replace(talk, run=run, rows=rows, calls=listener.calls, ids=ids)
+
+
+def _next_run(talk: Conversation, said: Said, given: dict[str, Any]) -> Trace:
+    last = talk.run
+    if last and last.checkpointer:
+        is_answer = last.interrupts and isinstance(said, str)
+        return last.then(Command(resume={last.interrupts[0].id: said}) if is_answer else given)
+    if last:
+        output = {name: value for name, value in (entries(last.output) or {}).items() if name in last.fields}
+        given = output | given | {FIELD: [*_listed(output), *_listed(given)]}
+    return trace(talk.graph, given, config=talk.config, context=talk.context)
+
+
+def _listed(state: Mapping[str, Any]) -> list[Any]:
+    value = state.get(FIELD)
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def words_of(message: Any) -> tuple[str, str]:
+    """Role and text. Without `add_messages` the list may hold anything."""
+    if isinstance(message, BaseMessage):
+        return clean(role_of(message)), cut(clean(" ".join(text_of(message, _LONGEST).split())), _LONGEST)
+    return type(message).__name__, show(message, _LONGEST)
+
+
+def key_of(message: Any) -> object:
+    return message.id if isinstance(message, BaseMessage) and message.id else words_of(message)
+
+
+def _marked(rows: list[Row], messages: list[Any]) -> list[Row]:
+    """The rows after one more step. What was removed keeps its place, so that the whole turn can be read at once."""
+    old = [object() if row.mark == REMOVED else key_of(row.message) for row in rows]
+    matcher, marked = SequenceMatcher(None, old, [key_of(each) for each in messages], autojunk=False), []
+    for change, start, stop, first, last in matcher.get_opcodes():
+        if change == "equal":
+            for row, now in zip(rows[start:stop], messages[first:last], strict=True):
+                was = f"was: {cut(words_of(row.message)[1], 30)}"
+                marked.append(row if same(row.message, now) else Row(REPLACED, now, was))
+        else:
+            marked += [Row(REMOVED, row.message) for row in rows[start:stop]]
+            marked += [Row(ADDED, each) for each in messages[first:last]]
+    return marked

@@ -1,0 +1,48 @@
+import io
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from statelab.cli import main
+
+SAMPLE = Path(__file__).parents[1] / "progress" / "samples" / "progress-format-1.json"
+
+
+@pytest.fixture(autouse=True)
+def handed_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a", "b", "c"):
+        Path("class", name).mkdir(parents=True)
+        shutil.copy(SAMPLE, Path("class", name, "progress.json"))
+    Path("class/c/progress.json").write_text('{"format": 2}')
+
+
+def test_a_folder_gives_a_table_and_a_chart_and_names_what_it_left_out(capsys):
+    main(["progress", "class"])
+    shown, complaints = capsys.readouterr()
+    assert "Progress of 2 learners" in shown and "68 – the last write (2)" in shown
+    assert f"Not counted: {Path('class/c/progress.json')}. It is from a newer statelab" in complaints
+    assert "68 – the last write (2)" in Path("class-progress.svg").read_text(encoding="utf-8")
+
+
+def test_nothing_to_count_is_a_failure_and_draws_no_chart(capsys):
+    with pytest.raises(SystemExit, match="no progress to report"):
+        main(["progress", "class/c", "\x1b[2J.json"])
+    assert r"Not counted: \x1b[2J.json" in capsys.readouterr().err
+    assert not Path("class-progress.svg").exists()
+
+
+def test_the_table_is_printed_though_the_chart_is_refused(capsys):
+    Path("mine.png").write_text("mine")
+    with pytest.raises(SystemExit, match="mine.png is not a chart"):
+        main(["progress", "class", "--all", "--chart", "mine.png"])
+    assert "02-ledger" in capsys.readouterr().out
+
+
+def test_output_that_cannot_encode_a_character_spells_it_out(monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), encoding="ascii")
+    monkeypatch.setattr(sys, "stdout", output)
+    main(["progress", "class"])
+    assert rb"68 \u2013 the last write" in output.buffer.getvalue()
