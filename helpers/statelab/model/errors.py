@@ -1,4 +1,4 @@
-"""The two errors that statelab itself can give a run."""
+"""The errors that statelab itself raises."""
 
 from langgraph.errors import GraphRecursionError
 
@@ -9,3 +9,7 @@ class StepLimitError(GraphRecursionError):
 
 class UnsupportedError(RuntimeError):
     """The installed LangGraph works in a way that statelab cannot record truthfully."""
+
+
+class TraceFileError(ValueError):
+    """A file cannot be loaded as a trace, or a trace cannot be saved as a file."""

@@ -68,7 +68,7 @@ class Route:
     read: Any
     chose: Any
     _stored: Any = field(default=ABSENT, compare=False, repr=False)  # `read` before its schema converted it.
-    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False)
+    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False, metadata={"live": True})
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +133,7 @@ class Step:
     error: BaseException | None = None
     waiting: tuple[str, ...] = ()  # The nodes that run when the graph is resumed.
     edits: Mapping[str, Any] = field(default_factory=Values)  # Fields set by a fork; `state` has them too.
-    _schedule: Schedule | None = field(default=None, compare=False)
+    _schedule: Schedule | None = field(default=None, compare=False, metadata={"live": True})
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -165,7 +165,8 @@ class Trace:
     origin: Origin
     thread_id: str | None = None
     not_observed: frozenset[Unobserved] = frozenset()
-    live: "LiveRun | None" = None
+    live: "LiveRun | None" = field(default=None, metadata={"live": True})
+    context: Any = None  # What was given as `context=`. A file leaves it out unless it is asked for.
 
     @property
     def fields(self) -> Mapping[str, Field]:
