@@ -1,0 +1,30 @@
+"""Marks for tests of what only some versions of LangGraph have."""
+
+from typing import get_args
+
+import pytest
+
+from statelab.model.declarations import Feature
+from statelab.recording import versions
+
+# Features that a test may need and that no advice depends on. The others are in `versions.FEATURES`.
+_FOR_TESTS = {
+    "error_handler": "error_handler_node" in versions.NODE_BEHAVIOURS,
+    "timeout": "timeout" in versions.PregelNode.__annotations__,
+    "transcripts": versions.HAS_TRANSCRIPTS,
+}
+
+
+def has_feature(name):
+    """Whether the installed LangGraph has it. A misspelt name is an error, or its test would never run."""
+    known = {**{feature: feature in versions.FEATURES for feature in get_args(Feature)}, **_FOR_TESTS}
+    if name not in known:
+        raise ValueError(f"{name!r} is not a known feature. The features are: {', '.join(known)}.")
+    return known[name]
+
+
+def needs_feature(*names):
+    """Skip a test, or one `pytest.param`, on a LangGraph that lacks any of these features."""
+    lacking = [name for name in names if not has_feature(name)]
+    reason = f"LangGraph {versions.INSTALLED_VERSION} has no {' or '.join(lacking)}"
+    return pytest.mark.skipif(bool(lacking), reason=reason)
