@@ -4,7 +4,7 @@ import dataclasses
 import re
 import unicodedata
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
 from itertools import islice
 from typing import Any
@@ -12,15 +12,33 @@ from typing import Any
 from langchain_core.messages import BaseMessage
 from langgraph.types import Command, Interrupt, Send
 from pydantic import BaseModel
-from wcwidth import wcwidth
 
-from statelab.model.values import ABSENT, END, START, Overwrite
+from statelab.model.values import ABSENT, END, START, Overwrite, Values
 
 GENERATED_ID = re.compile(r"[a-z_-]{0,12}(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{12,64})(?:-\d+)?")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
-_BRACKETS: dict[type, str] = {list: "[]", tuple: "()", set: "{}", frozenset: "{}", deque: "[]"}
+_BRACKETS: dict[type, tuple[str, str]] = {
+    list: ("[", "]"),
+    tuple: ("(", ")"),
+    set: ("{", "}"),
+    frozenset: ("frozenset({", "})"),
+    deque: ("deque([", "])"),
+}
 # Control characters break XML, and those that set direction would reorder the text around a value.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+_TAKE_NO_ROOM = ("Mn", "Mc", "Me", "Cf", "Cc")  # The Unicode categories of combining marks and invisible characters.
+# The vowels and final consonants of Hangul, and the skin tones of emoji, become part of the character before them.
+_JOINING = re.compile("[\u1160-\u11ff\ud7b0-\ud7ff\U0001f3fb-\U0001f3ff]")
+_CHARACTERS_PER_COLUMN = 4  # A letter and three combining marks. Text with more than that is cut early.
+
+# These limits keep the cost of a line the same for a value of any size.
+_MOST_PARTS = 20  # Of a message's content blocks, of its tool calls, and of a call's arguments.
+_MOST_MEMBERS = 100  # Of a collection. A set up to this size is sorted whole, so it always reads the same.
+_MOST_BITS = 2000  # Python can be set to refuse to write an int of more than 640 digits.
+_DEEPEST = 40
+_LONGEST_ERROR = 5000
+_LONGEST_FOR_REPR = 1000  # The repr of a subclass of list, str and the like would write all of its items.
 
 
 def clean(text: str) -> str:
@@ -28,31 +46,48 @@ def clean(text: str) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def _columns(char: str) -> int:
+    if unicodedata.category(char) in _TAKE_NO_ROOM or _JOINING.match(char):
+        return 0
+    return 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+
+
 def width_of(text: str) -> int:
     """How many columns of a monospaced font the text takes."""
-    return len(text) if text.isascii() else sum(max(wcwidth(char), 0) for char in text)
+    return len(text) if text.isascii() else sum(map(_columns, text))
+
+
+def _most_characters(width: int) -> int:
+    """How much of a text has to be read in order to fill `width` columns and know that there is more."""
+    return (width + 1) * _CHARACTERS_PER_COLUMN
+
+
+def _fitting(characters: Iterable[str], width: int) -> list[str]:
+    """As many of the first characters as fit in `width` columns."""
+    kept = []
+    for char in islice(characters, _most_characters(width + 1)):
+        width -= _columns(char)
+        if width < 0:
+            break
+        kept.append(char)
+    return kept
 
 
 def cut(text: str, width: int) -> str:
     """The text, ending in an ellipsis if it had to be shortened to fit `width` columns."""
     if text.isascii():
         return text if len(text) <= width else text[: max(width - 1, 0)] + "…"
-    text, was_longer = text[: width * 4 + 4], len(text) > width * 4 + 4  # Combining marks take no room at all.
-    if not was_longer and width_of(text) <= width:
+    if len(text) <= _most_characters(width) and width_of(text) <= width:
         return text
-    used = 0
-    for index, char in enumerate(text):
-        used += max(wcwidth(char), 0)
-        if used >= width:
-            return text[:index] + "…"
-    return text + "…"
+    return "".join(_fitting(text, width - 1)) + "…"
 
 
 def cut_name(name: str, width: int) -> str:
     """A name that is too long loses its middle, since long names so often differ only at the end."""
     if cut(name, width) == name:
         return name
-    end = cut(name[: -width * 4 - 5 : -1], width // 2 + 2)[-2::-1]
+    last_characters = _fitting(reversed(name), width // 2 + 1)
+    end = "".join(reversed(last_characters))
     return cut(name, width - width_of(end)) + end
 
 
@@ -79,7 +114,7 @@ def show_node(name: str) -> str:
 def show_error(error: BaseException, width: int = 200) -> str:
     """An error's class and message, without the links and ids that LangGraph adds."""
     try:
-        message = str(error)[:5000]
+        message = str(error)[:_LONGEST_ERROR]
     except Exception:
         message = ""
     lines = [line.strip() for line in message.splitlines() if "https://" not in line or line == message]
@@ -89,7 +124,12 @@ def show_error(error: BaseException, width: int = 200) -> str:
 
 def count(number: int, noun: str) -> str:
     """`1 item`, `1,200 items`."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def times(text: str, number: int) -> str:
+    """`search` for one, and `search ×3` for several."""
+    return f"{text} ×{number:,}" if number > 1 else text
 
 
 def role_of(message: BaseMessage) -> str:
@@ -102,10 +142,12 @@ def text_of(message: BaseMessage, width: int) -> str:
     if message.type == "remove":
         return "all" if message.id == "__remove_all__" else f"id {GENERATED_ID.sub('…', str(message.id))}"
     parts = message.content if isinstance(message.content, list) else [message.content]
-    said = [part if isinstance(part, str) else part.get("text", f"[{part.get('type')}]") for part in parts[:20]]
+    said = [
+        part if isinstance(part, str) else part.get("text", f"[{part.get('type')}]") for part in parts[:_MOST_PARTS]
+    ]
     calls = [
-        f"{call['name']}({', '.join(show(value, width) for value in islice(call['args'].values(), 20))})"
-        for call in getattr(message, "tool_calls", ())[:20]
+        f"{call['name']}({', '.join(show(value, width) for value in islice(call['args'].values(), _MOST_PARTS))})"
+        for call in getattr(message, "tool_calls", ())[:_MOST_PARTS]
     ]
     text = " ".join(str(part)[: width * 2] for part in said if part)
     return f"{text} calls {', '.join(calls)}".strip() if calls else text
@@ -118,18 +160,19 @@ def _pieces(value: Any, width: int, within: tuple[int, ...]) -> Iterator[str]:
     elif kind is str or kind is bytes:
         yield repr(value[: width * 2])
     elif kind is int:
-        yield repr(value) if value.bit_length() < 2000 else f"<a number of {value.bit_length():,} bits>"
+        yield repr(value) if value.bit_length() < _MOST_BITS else f"<a number of {value.bit_length():,} bits>"
     elif id(value) in within:
         yield "<itself>"
-    elif len(within) > 40:
+    elif len(within) > _DEEPEST:
         yield "…"
     elif isinstance(value, BaseMessage):
         yield f"{role_of(value)}: {text_of(value, width)}"
     elif isinstance(value, Mapping):
-        named = kind.__name__ not in ("dict", "Values")
+        named = kind not in (dict, Values)
         yield f"{kind.__name__}({{" if named else "{"
         for index, (key, item) in enumerate(islice(value.items(), width)):
-            yield ", " * bool(index)
+            if index:
+                yield ", "
             yield from _pieces(key, width, (*within, id(value)))
             yield ": "
             yield from _pieces(item, width, (*within, id(value)))
@@ -139,7 +182,10 @@ def _pieces(value: Any, width: int, within: tuple[int, ...]) -> Iterator[str]:
     elif (arguments := _arguments(value)) is not None:
         yield f"{kind.__name__}("
         for index, (name, item) in enumerate(arguments):
-            yield ", " * bool(index) + (f"{name}=" if name else "")
+            if index:
+                yield ", "
+            if name:
+                yield f"{name}="
             yield from _pieces(item, width, (*within, id(value)))
         yield ")"
     else:
@@ -147,19 +193,22 @@ def _pieces(value: Any, width: int, within: tuple[int, ...]) -> Iterator[str]:
 
 
 def _collection(value: Any, width: int, within: tuple[int, ...]) -> Iterator[str]:
-    kind, items = type(value), list(islice(value, max(width, 100)))
+    kind, items = type(value), list(islice(value, max(width, _MOST_MEMBERS)))
     if kind is set or kind is frozenset:
         if not items:
             yield f"{kind.__name__}()"
             return
         # A set's order changes from one start of Python to the next.
         items.sort(key=lambda item: (0, item, "") if type(item) in (int, float) else (1, 0, show(item, width)))
-    opening, closing = tuple(_BRACKETS[kind])
-    yield f"{kind.__name__}({opening}" if kind in (frozenset, deque) else opening
+    opening, closing = _BRACKETS[kind]
+    yield opening
     for index, item in enumerate(items):
-        yield ", " * bool(index)
+        if index:
+            yield ", "
         yield from _pieces(item, width, within)
-    yield "," * (kind is tuple and len(items) == 1) + closing + ")" * (kind in (frozenset, deque))
+    if kind is tuple and len(items) == 1:
+        yield ","
+    yield closing
 
 
 def _arguments(value: Any) -> list[tuple[str, Any]] | None:
@@ -170,10 +219,9 @@ def _arguments(value: Any) -> list[tuple[str, Any]] | None:
         return [("", value.value)]
     if isinstance(value, Command):
         given = [(name, getattr(value, name)) for name in ("update", "goto", "resume")]
-        to_parent = [("graph", "PARENT")] if value.graph else []
-        return [
-            (name, item) for name, item in given if item is not None and not (type(item) is tuple and not item)
-        ] + to_parent
+        if value.graph:
+            given.append(("graph", "PARENT"))
+        return [(name, item) for name, item in given if item is not None and not (type(item) is tuple and not item)]
     if isinstance(value, BaseModel):
         return list(vars(value).items())
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -190,7 +238,7 @@ def _other(value: Any, width: int) -> str:
             return show_error(value, width)
         if not any("__repr__" in vars(each) for each in type(value).__mro__[:-1]) or name in ("lock", "RLock"):
             return f"<{name}>"
-        if isinstance(value, list | tuple | set | str | bytearray) and len(value) > 1000:
+        if isinstance(value, list | tuple | set | str | bytearray) and len(value) > _LONGEST_FOR_REPR:
             return f"<{name} of {len(value):,}>"
         return " ".join(_ADDRESS.sub("", repr(value)[: width * 8]).split())
     except Exception:

@@ -1,7 +1,6 @@
 import os
 
 import pytest
-import wcwidth
 
 from statelab.course.classroom.class_report import (
     ExerciseCount,
@@ -86,7 +85,8 @@ def test_text_stays_text(text, shown):
 def test_wide_characters_keep_the_columns_straight():
     report = count([Progress({"02-合計": Answer("\x1b[31mx", False), "02-total": Answer("y", False)}, {})])
     rows = table(report).splitlines()[-2:]
-    assert len({wcwidth.width(row.partition("1 of 1")[0]) for row in rows}) == 1
+    starts = [row.partition("1 of 1")[0] for row in rows]
+    assert len({len(start) + start.count("合") + start.count("計") for start in starts}) == 1  # Each takes two columns.
     assert "\x1b" not in table(report)
 
 

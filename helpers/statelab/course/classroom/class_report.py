@@ -8,12 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import wcwidth
-
 from statelab.course.catalogue import current_wording
 from statelab.course.folder import MANIFEST
 from statelab.course.progress.progress_file import FILE_NAME, Answer, Progress, ProgressError, Work, parse, read_content
-from statelab.phrasing import clean, cut
+from statelab.phrasing import clean, cut, width_of
 
 WORST = 10  # Exercises and predictions shown, unless all are asked for.
 
@@ -201,6 +199,11 @@ def _common(ranked: Sequence[tuple[str, int]], limit: int | None) -> str:
     return "\n".join(f"{plain(text, 50)} ({number})" for text, number in (ranked[:1] if limit else ranked))
 
 
+def _padded(cell: str, align: str, width: int) -> str:
+    spaces = " " * (width - width_of(cell))
+    return cell + spaces if align == "<" else spaces + cell
+
+
 def _columns(heads: Sequence[str], aligns: str, rows: Sequence[Sequence[object]], limit: int | None) -> str:
     """Rows under their headings. Further lines of a row's last cell go below it."""
     if not rows:
@@ -209,11 +212,10 @@ def _columns(heads: Sequence[str], aligns: str, rows: Sequence[Sequence[object]]
     for *cells, last in rows[:limit]:
         first, *further = str(last).split("\n")
         grid += [[*map(str, cells), first], *([*[""] * len(cells), line] for line in further)]
-    widths = [max(map(wcwidth.width, column)) for column in zip(*grid, strict=True)]
+    widths = [max(map(width_of, column)) for column in zip(*grid, strict=True)]
     grid.insert(1, ["-" * width for width in widths])
-    pad = {"<": wcwidth.ljust, ">": wcwidth.rjust}
     lines = [
-        "  ".join(pad[align](cell, width) for cell, align, width in zip(row, aligns, widths, strict=True)).rstrip()
+        "  ".join(_padded(cell, align, width) for cell, align, width in zip(row, aligns, widths, strict=True)).rstrip()
         for row in grid
     ]
     if limit and len(rows) > limit:
