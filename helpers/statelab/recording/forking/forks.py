@@ -25,7 +25,7 @@ def forkable(played: Played) -> Trace:
 class _Live:
     plan: RunPlan
 
-    def fork(self, run: Trace, step: int, values: Mapping[str, Any]) -> Trace:
+    def fork(self, run: Trace, step: int, values: Mapping[str, Any], *, reuse: bool = False) -> Trace:
         return forkable(_fork(run, self.plan, step, values))
 
     def then(self, run: Trace, inputs: Sequence[Any]) -> Trace:
