@@ -50,7 +50,7 @@ def test_turns_share_a_thread_only_if_there_is_a_checkpointer(saver):
     remembered = sl.trace(builder.compile(saver), {"spent": 1}, {"spent": 2})
 
     assert merges(remembered.steps[2]) == [("__start__", 1, 2, 3, "reduce")]
-    assert (remembered.output, remembered.checkpointer) == ({"spent": 3, "log": ["a", "a"]}, type(saver).__name__)
+    assert (remembered.output, remembered.checkpointer.name) == ({"spent": 3, "log": ["a", "a"]}, type(saver).__name__)
     assert sl.trace(builder.compile(), {"spent": 1}, {"spent": 2}).output == {"spent": 2, "log": ["a"]}
     assert contents(saver) == "[]"
 

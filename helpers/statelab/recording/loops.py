@@ -1,20 +1,22 @@
 """Put a recorder inside LangGraph's own loop.
 
-While a trace runs, three names in LangGraph are replaced: its two loop classes and `apply_writes`. A graph that no
-trace has started, on any thread, gets the originals. This reaches subgraphs however they are called, and leaves the
-user's graph objects alone.
+While anything is being recorded, three names in LangGraph are wrapped: its two loop classes and `apply_writes`. A graph
+that nobody is listening to gets the originals. This reaches subgraphs however they are called, and leaves the user's
+graph objects alone.
 """
 
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from typing import Any
 
-from langgraph.graph.state import CompiledStateGraph
-
 from statelab.recording import versions
+from statelab.recording.patches import Patch
 from statelab.recording.recorder import Recorder
-from statelab.recording.taps import LISTENER
+from statelab.recording.taps import LISTENER, Listener
+
+# Each is asked about a graph that starts outside any trace and any recorded node, on whatever thread.
+_LISTENERS_TO_ALL: list[Listener] = []
 
 
 class _Channels(dict[str, Any]):
@@ -23,10 +25,16 @@ class _Channels(dict[str, Any]):
     recorder: Recorder | None
 
 
-def _apply_writes(checkpoint: Any, channels: Any, *rest: Any) -> set[str]:
-    if type(channels) is _Channels and channels.recorder:
-        return channels.recorder.apply(checkpoint, channels, *rest)
-    return versions.apply_writes(checkpoint, channels, *rest)
+def _watched(apply_writes: Callable[..., set[str]]) -> Callable[..., set[str]]:
+    def watched(checkpoint: Any, channels: Any, tasks: Any, *rest: Any, **options: Any) -> set[str]:
+        def merge(into: Any, writers: Any) -> set[str]:
+            return apply_writes(checkpoint, into, writers, *rest, **options)
+
+        if type(channels) is _Channels and channels.recorder:
+            return channels.recorder.apply(list(tasks), merge)
+        return merge(channels, tasks)
+
+    return watched
 
 
 class _Recording(versions.PregelLoop):
@@ -53,6 +61,11 @@ class _Recording(versions.PregelLoop):
         # Of the updates that it streams, a turn's `invoke` reads only interrupts. Building the rest is wasted time.
         if self.recorder.is_streamed or writes[0][0] == versions.INTERRUPT:
             super().output_writes(task_id, writes, cached=cached)
+
+    def _emit(self, mode: Any, values: Any, *args: Any, **options: Any) -> None:
+        if mode == "values":
+            self.recorder.emitting(partial(values, *args, **options))
+        super()._emit(mode, values, *args, **options)
 
     def _tapped(self, task: Any) -> Any:
         if task is not None:
@@ -88,43 +101,49 @@ class _AsyncLoop(_Recording, versions.AsyncPregelLoop):
             self.recorder.leaving(error)
 
 
-def _chooser(plain: Any, recording: Any) -> Callable[..., Any]:
+@cache
+def _on_top_of(plain: Any, recording: type) -> type:
+    """The recording loop, with the behaviour of any subclass that another tool has put in LangGraph's place."""
+    if isinstance(plain, type) and not issubclass(recording, plain):
+        return type(recording.__name__, (recording, plain), {})
+    return recording
+
+
+def _choosing(recording: type, plain: Any) -> Callable[..., Any]:
     def make_loop(*args: Any, **options: Any) -> Any:
-        listener = LISTENER.get()
+        listener = LISTENER.get() or next(iter(_LISTENERS_TO_ALL), None)
         graph = getattr(options.get("migrate_checkpoint"), "__self__", None)
-        recorder = listener.recorder_for(graph) if listener and isinstance(graph, CompiledStateGraph) else None
+        recorder = listener.recorder_for(graph) if listener else None
         if recorder is None:
             return plain(*args, **options)
-        own = {"specs": recorder.specs or options["specs"], "cache": recorder.caches.stand_in(options["cache"])}
-        loop = recording(*args, **(options | own))
+        loop = _on_top_of(plain, recording)(*args, **recorder.options_for(options))
         loop.recorder = recorder
         return loop
 
     return make_loop
 
 
-_REPLACEMENTS = (
-    (versions.main_module, "SyncPregelLoop", _chooser(versions.SyncPregelLoop, _SyncLoop)),
-    (versions.main_module, "AsyncPregelLoop", _chooser(versions.AsyncPregelLoop, _AsyncLoop)),
-    (versions.loop_module, "apply_writes", _apply_writes),
+_PATCHES = (
+    Patch(versions.main_module, "SyncPregelLoop", partial(_choosing, _SyncLoop)),
+    Patch(versions.main_module, "AsyncPregelLoop", partial(_choosing, _AsyncLoop)),
+    Patch(versions.loop_module, "apply_writes", _watched),
 )
-_lock = threading.Lock()
-_users = 0
 
 
 @contextmanager
 def recording_loops() -> Iterator[None]:
-    """Keep the replacements in place. Traces may overlap: the last to finish puts the originals back."""
-    global _users
-    with _lock:
-        _users += 1
-        for module, name, replacement in _REPLACEMENTS:
-            setattr(module, name, replacement)
+    """Let the listener of the current context record the graphs that start."""
+    with ExitStack() as held:
+        for patch in _PATCHES:
+            held.enter_context(patch)
+        yield
+
+
+@contextmanager
+def listening_to_all(listener: Listener) -> Iterator[None]:
+    """Let `listener` record the graphs that start on any thread, unless another listener is recording them."""
+    _LISTENERS_TO_ALL.append(listener)
     try:
         yield
     finally:
-        with _lock:
-            _users -= 1
-            if not _users:
-                for module, name, _ in _REPLACEMENTS:
-                    setattr(module, name, getattr(versions, name))
+        _LISTENERS_TO_ALL.remove(listener)

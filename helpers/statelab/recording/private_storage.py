@@ -159,14 +159,16 @@ def _inline(saved: CheckpointTuple, name: str, transcript: Any) -> None:
     saved.checkpoint["channel_values"][name] = [entry.value for entry in transcript.entries]
 
 
-class PrivateCaches:
+class PrivateStorage:
     """A stand-in for each cache that a run meets: subgraphs may have their own."""
 
     def __init__(self) -> None:
         self._made: dict[int, _PrivateCache] = {}
 
-    def stand_in(self, cache: BaseCache[Any] | None) -> BaseCache[Any] | None:
-        return None if cache is None else self._made.setdefault(id(cache), _PrivateCache(cache))
+    def options_for(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The options of one of LangGraph's loops, with stand-ins for what it would write to."""
+        cache = options["cache"]
+        return options | {"cache": None if cache is None else self._made.setdefault(id(cache), _PrivateCache(cache))}
 
 
 class _PrivateCache(InMemoryCache[Any]):

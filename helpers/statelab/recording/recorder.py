@@ -1,10 +1,11 @@
 """Turn the events of one LangGraph loop, which is one `invoke` of one graph, into steps."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from langchain_core.runnables import RunnableConfig
 from langgraph.errors import GraphInterrupt, ParentCommand
 from langgraph.types import Command
 
@@ -17,41 +18,43 @@ from statelab.model.values import ABSENT, NOTHING, START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph, blueprint_of
 from statelab.recording.channel_watch import Watch, Write
-from statelab.recording.private_storage import PrivateCaches, PrivateSaver, kind_of
+from statelab.recording.private_storage import PrivateSaver, PrivateStorage, kind_of
 from statelab.recording.running_state import RunningState
 from statelab.recording.taps import Tap
 
-if TYPE_CHECKING:
-    from statelab.recording.forking.replay import Replay
+# LangGraph's `apply_writes`, given only the channels and the tasks. It returns the names of the channels that changed.
+ApplyWrites = Callable[[Any, Any], set[str]]
 
 # The rules under which a field's writes are the last thing to change it in a step.
 _SETTLED = ("replace", "reducer", "delta")
 
 
 class Recorder:
-    """Builds steps. `earlier` are those of the turns before this one."""
+    """Builds steps. `earlier` are those of the turns before this one.
+
+    Without `storage`, the run uses the graph's own checkpointer and cache. `channels` take the place of the graph's
+    own, where reducers are swapped.
+    """
 
     def __init__(
         self,
         blueprint: Blueprint,
-        max_steps: int,
-        caches: PrivateCaches,
+        max_steps: int | None,
+        storage: PrivateStorage | None,
         earlier: Sequence[Step] = (),
         turn: int = 0,
-        replay: "Replay | None" = None,
         channels: dict[str, Any] | None = None,
     ) -> None:
-        self.blueprint, self.max_steps, self.turn, self.replay = blueprint, max_steps, turn, replay
-        self.caches = caches
-        self.specs = channels  # In place of the graph's own, where reducers are swapped.
+        self.blueprint, self.max_steps, self.storage, self.turn = blueprint, max_steps, storage, turn
         self.steps = list(earlier)
         self.taps: dict[str, Tap] = {}
         self.loop: Any = None
         self.output: Any = None
         self.error: BaseException | None = None
         self.is_streamed = True  # Someone may be reading the updates that the loop streams.
-        self.ran_out = False  # Of steps, by LangGraph's recursion limit.
+        self.is_out_of_steps = False  # By LangGraph's recursion limit.
         self.checkpointer: Checkpointer | None = None
+        self._channels = channels
         self._first_index = len(earlier)
         self._input: Any = ABSENT
         self._before: Mapping[str, Any] = NOTHING
@@ -59,13 +62,19 @@ class Recorder:
         self._writes: dict[tuple[Any, ...], Writes] = {}  # By the task's path.
         self._entering = True
 
-    def child(self, graph: Graph) -> "Recorder":
+    def child(self, graph: Graph) -> "Recorder | None":
         """A recorder for a graph that one of this graph's nodes runs."""
-        return Recorder(blueprint_of(graph), self.max_steps, self.caches)
+        return Recorder(blueprint_of(graph), self.max_steps, self.storage)
 
     def as_trace(self) -> Trace:
         """The record of a subgraph's run."""
         return Trace(tuple(self.steps), self.output, self.error, self.blueprint, self.checkpointer, "subgraph")
+
+    def options_for(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The options with which LangGraph's loop is to be made."""
+        if self._channels:
+            options = options | {"specs": self._channels}
+        return self.storage.options_for(options) if self.storage else options
 
     def entering(self, loop: Any) -> None:
         """The loop has loaded its state, and is about to take its input."""
@@ -75,23 +84,17 @@ class Recorder:
         self._input = freeze(loop.input)
         self.live.changes()
         self._before = self.live.values()
-        if self.replay:
-            self.replay.entering(loop)
 
     def entered(self) -> None:
         """A fresh input is merged by a task of its own, next. Any other is done with, and is a step by itself."""
         self._entering, self._writes = False, {}
-        if self.loop.channels[START].is_available():
-            return
-        if self.replay:
-            self.replay.resumed(self)
-        else:
-            self._close(self._command_task())
+        if not self.loop.channels[START].is_available():
+            self._resumed()
 
     def starting(self) -> None:
         """The loop has chosen the next step's tasks."""
         tasks = list(self.loop.tasks.values())
-        if len(self.steps) - self._first_index > self.max_steps:
+        if self.max_steps is not None and len(self.steps) - self._first_index > self.max_steps:
             raise StepLimitError(
                 f"The graph was still running after max_steps={self.max_steps} steps, about to run "
                 f"{', '.join(dict.fromkeys(task.name for task in tasks))}. "
@@ -100,35 +103,26 @@ class Recorder:
         if isinstance(saver := self.loop.checkpointer, PrivateSaver):
             for task in filter(lambda task: task.writes, tasks):
                 saver.name_task(self.loop.checkpoint_config["configurable"], task)
-        if self.replay:
-            tasks = self.replay.starting(self, tasks)
-        for task in tasks:
-            self.tap(task)
+        self._tap_all(tasks)
 
     def tap(self, task: Any) -> None:
         """Listen to a task of the current step."""
         self.taps[task.id] = tap = Tap(task, self)
         tap.attach()
 
-    def apply(self, checkpoint: Any, channels: Any, tasks: Iterable[Any], *rest: Any) -> set[str]:
-        """LangGraph's `apply_writes`, watched."""
-        tasks = list(tasks)
-        if self.replay and not self._entering:
-            return self.replay.apply(self, tasks, rest)
-        if self.taps and self.live.has_own_reducers:
-            self.live.changes()
-        watches, merges = {}, self._merges
-        for name, writes in self._gather(tasks).items():
-            watches[name] = Watch(
-                channels[name], self.blueprint.fields[name], self.live.snapshots[name], writes, merges
-            )
-        updated = versions.apply_writes(checkpoint, channels | watches, tasks, *rest)
-        paused = any(tap.paused for tap in self.taps.values())
-        if watches or not paused:  # Or an ephemeral value would seem to go at a pause, only to come back.
-            self.live.changes(skip={name for name in watches if self.blueprint.fields[name].rule in _SETTLED})
-        if self.taps and not paused:
-            self._close(self.tasks())
+    def read_for_router(self, tap: Tap, reader: Any, config: RunnableConfig) -> Any:
+        """The values that a task's next router reads, before its schema converts them."""
+        return reader(config, mapper=None)
+
+    def apply(self, tasks: list[Any], apply_writes: ApplyWrites) -> set[str]:
+        """Let LangGraph merge the tasks' writes, and watch it do so."""
+        watches = self._watch(tasks)
+        updated = apply_writes(self.loop.channels | watches, tasks)
+        self._merged(watches)
         return updated
+
+    def emitting(self, values: Callable[[], Iterable[Any]]) -> None:
+        """The loop is about to stream its output fields. The last that it streams are what `invoke` returns."""
 
     def leaving(self, error: BaseException | None) -> None:
         """The loop is over. Close the step that it was in the middle of, if any."""
@@ -136,26 +130,19 @@ class Recorder:
         if loop is None:
             self.error = error
             return
-        self.output = freeze(loop.output) if loop.is_nested else None
-        self.ran_out = loop.status == "out_of_steps"
+        if loop.is_nested:
+            self.output = freeze(loop.output)
+        self.is_out_of_steps = loop.status == "out_of_steps"
         if isinstance(error, GraphInterrupt):
-            waiting = [tap.name for tap in self.ordered_taps() if tap.paused]
-            waiting = waiting or [task.name for task in sorted(loop.tasks.values(), key=versions.merge_order)]
-            if self.taps:
-                self._close(self.tasks(), "paused")
-            self.steps[-1] = replace(self.steps[-1], waiting=tuple(waiting))
+            self._paused()
         elif isinstance(error, ParentCommand):
             self._close(self.tasks(), "left")
+        elif self._is_stopped_by(error):
+            if self.taps:
+                self._close(self.tasks(), "stopped")
         elif error is not None:
             self.error = error
-            if self.replay:
-                self.replay.failed(self, error)
-            elif self.taps:
-                self._close(self.tasks(), "failed", error)
-            elif self._entering:
-                self._close(self._command_task(), "failed", error)
-            elif node := _refused_by(error):
-                self._close((Task(node, error=error),), "failed", error)
+            self._failed(error)
         self.loop = loop.channels.recorder = None
 
     def tasks(self) -> tuple[Task, ...]:
@@ -163,7 +150,7 @@ class Recorder:
         taps = self.ordered_taps()
         if unmerged := [tap.task for tap in taps if tap.task.path not in self._writes]:
             self._gather(unmerged)
-        return tuple([self._carried_over(tap) or tap.record(self._writes[tap.task.path]) for tap in taps])
+        return tuple([completed(tap.record(self._writes[tap.task.path]), tap.task.path, self.steps) for tap in taps])
 
     def ordered_taps(self) -> list[Tap]:
         taps = list(self.taps.values())
@@ -172,8 +159,11 @@ class Recorder:
     def signals(self, task: Any) -> Writes:
         """The writes of a task that a fork must repeat, because their effect cannot simply be set."""
         fields, channels = self.blueprint.fields, self.loop.channels
-        kept = [w for w in task.writes if (fields[w[0]].rule == "custom" if w[0] in fields else w[0] in channels)]
-        return tuple(freeze(kept))
+
+        def is_signal(name: str) -> bool:
+            return fields[name].rule == "custom" if name in fields else name in channels
+
+        return tuple(freeze([write for write in task.writes if is_signal(write[0])]))
 
     def adopt(self, step: Step) -> None:
         """Take a finished step, and be ready for the next."""
@@ -181,6 +171,52 @@ class Recorder:
         for tap in self.taps.values():
             tap.detach()
         self.taps, self._merges, self._writes, self._before = {}, [], {}, step.state
+
+    def _resumed(self) -> None:
+        self._close(self._command_task())
+
+    def _tap_all(self, tasks: list[Any]) -> None:
+        for task in tasks:
+            self.tap(task)
+
+    def _watch(self, tasks: list[Any]) -> dict[str, Watch]:
+        """A stand-in for each field's channel that the tasks write to."""
+        if self.taps and self.live.has_own_reducers:
+            self.live.changes()
+        channels, fields = self.loop.channels, self.blueprint.fields
+        return {
+            name: Watch(channels[name], fields[name], self.live.snapshots[name], writes, self._merges)
+            for name, writes in self._gather(tasks).items()
+        }
+
+    def _merged(self, watches: dict[str, Watch]) -> None:
+        is_paused = any(tap.paused for tap in self.taps.values())
+        # At a pause with no writes, LangGraph empties the ephemeral fields, but it restores them on resuming. So the
+        # state is left as it was last seen.
+        if watches or not is_paused:
+            self.live.changes(skip={name for name in watches if self.blueprint.fields[name].rule in _SETTLED})
+        if self.taps and not is_paused:
+            self._close(self.tasks())
+
+    def _paused(self) -> None:
+        waiting = [tap.name for tap in self.ordered_taps() if tap.paused]
+        if not waiting:  # It is a breakpoint, so the tasks that wait have not started.
+            waiting = [task.name for task in sorted(self.loop.tasks.values(), key=versions.merge_order)]
+        if self.taps:
+            self._close(self.tasks(), "paused")
+        self.steps[-1] = replace(self.steps[-1], waiting=tuple(waiting))
+
+    def _is_stopped_by(self, error: BaseException | None) -> bool:
+        """Whether the caller stopped the run, which is no failure of the graph's."""
+        return isinstance(error, GeneratorExit)
+
+    def _failed(self, error: BaseException) -> None:
+        if self.taps:
+            self._close(self.tasks(), "failed", error)
+        elif self._entering:
+            self._close(self._command_task(), "failed", error)
+        elif node := _refused_by(error):
+            self._close((Task(node, error=error),), "failed", error)
 
     def _gather(self, tasks: list[Any]) -> dict[str, list[Write]]:
         """Snapshot the tasks' writes. Return them by field, in merge order."""
@@ -195,16 +231,6 @@ class Recorder:
                     Write(task.name if task.path else START, places.get(task.path, 0), value)
                 )
         return by_field
-
-    def _carried_over(self, tap: Tap) -> Task | None:
-        """The earlier record of a task that finished before its step was paused."""
-        if tap.carried_over:
-            for step in reversed(self.steps):
-                if step._schedule and tap.task.path in step._schedule.paths:
-                    task = step.tasks[step._schedule.paths.index(tap.task.path)]
-                    writes = self._writes[tap.task.path]
-                    return replace(task, writes=writes, mutations=(), attempts=0, carried_over=True)
-        return None
 
     def _command_task(self) -> tuple[Task, ...]:
         """The task of an input that resumes. An earlier turn's update is merged again if no step has saved it yet."""
@@ -228,7 +254,7 @@ class Recorder:
             index=len(self.steps),
             turn=self.turn,
             before=self._before,
-            state=self._before if status == "failed" else self.live.values(),
+            state=self._before if status in ("failed", "stopped") else self.live.values(),
             tasks=tasks,
             merges=tuple(merges),
             is_input=is_input,
@@ -238,6 +264,16 @@ class Recorder:
             _schedule=schedule if taps else None,
         )
         self.adopt(step)
+
+
+def completed(task: Task, path: tuple[Any, ...], earlier: Sequence[Step]) -> Task:
+    """A task that finished before its step was paused does not run again. What it did is in the paused step."""
+    if task.carried_over:
+        for step in reversed(earlier):
+            if step._schedule and path in step._schedule.paths:
+                first = step.tasks[step._schedule.paths.index(path)]
+                return replace(first, writes=task.writes, mutations=(), calls=(), attempts=0, carried_over=True)
+    return task
 
 
 def _refused_by(error: BaseException) -> str | None:

@@ -6,7 +6,7 @@ from typing import Any
 from statelab.model.declarations import Blueprint
 from statelab.model.records import Checkpointer
 from statelab.recording.blueprints import Graph
-from statelab.recording.private_storage import PrivateCaches, PrivateSaver
+from statelab.recording.private_storage import PrivateSaver, PrivateStorage
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Setup:
     context: Any
     max_steps: int
     checkpointer: Checkpointer | None
-    caches: PrivateCaches
+    storage: PrivateStorage
     is_async: bool
 
 

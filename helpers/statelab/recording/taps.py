@@ -1,19 +1,20 @@
 """Listen in on one task: what its node reads, returns and changes in place, and what its routers choose."""
 
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.errors import GraphInterrupt, GraphRecursionError, ParentCommand
+from langgraph.graph.state import CompiledStateGraph
 
 from statelab.model.copying import freeze, same
-from statelab.model.records import Mutation, Route, Task
+from statelab.model.records import ModelCall, Mutation, Route, Task
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START, Values
 from statelab.recording import versions
-from statelab.recording.blueprints import Graph, branch_of
+from statelab.recording.blueprints import branch_of
 from statelab.recording.running_state import View
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 class Listener(Protocol):
     """Whoever is told when a graph starts: a turn for its own graph, a tap for a subgraph."""
 
-    def recorder_for(self, graph: Graph) -> "Recorder | None": ...
+    def recorder_for(self, graph: Any) -> "Recorder | None": ...
 
 
 LISTENER: ContextVar[Listener | None] = ContextVar("statelab_listener", default=None)
@@ -44,6 +45,7 @@ class Tap:
         self.interrupts: tuple[Any, ...] = ()
         self.mutations: list[Mutation] = []
         self.routes: list[Route] = []
+        self.calls: list[ModelCall] = []
         self.children: list[Recorder] = []
         self._view: View | None = None
         self._has_returned = False
@@ -65,8 +67,10 @@ class Tap:
         object.__setattr__(self.task, "proc", self._parts[0])
         object.__setattr__(self.task, "writers", self._parts[1])
 
-    def recorder_for(self, graph: Graph) -> "Recorder":
-        self.children.append(child := self.recorder.child(graph))
+    def recorder_for(self, graph: Any) -> "Recorder | None":
+        child = self.recorder.child(graph) if isinstance(graph, CompiledStateGraph) else None
+        if child:
+            self.children.append(child)
         return child
 
     def record(self, writes: tuple[tuple[str, Any], ...]) -> Task:
@@ -94,6 +98,7 @@ class Tap:
             sent=self.sent,
             cached=bool(self.task.writes) and not (self.attempts or self.carried_over or error),
             carried_over=self.carried_over,
+            calls=tuple(self.calls),
         )
 
     @contextmanager
@@ -113,7 +118,7 @@ class Tap:
             raise
         except BaseException as error:
             self.error = error
-            if isinstance(error, GraphRecursionError) and self.children and self.children[-1].ran_out:
+            if isinstance(error, GraphRecursionError) and self.children and self.children[-1].is_out_of_steps:
                 self.children[-1].error = error  # It is raised only once the subgraph's loop has closed.
             raise
         finally:
@@ -132,7 +137,7 @@ class Tap:
             self.check("node", self._view)
 
     def check(self, by: Literal["node", "router", "reducer"], view: View | None = None) -> None:
-        """Note what has changed in place: in the graph's state, and in the view of it that was handed over."""
+        """Note what has changed in place: in the graph's state, and in the view of it that the function received."""
         leaks = self.live.changes()
         if leaks:
             others = tuple(tap.name for tap in list(self.recorder.taps.values()) if tap.running and tap is not self)
@@ -167,9 +172,15 @@ class _Running(_Part):
         with self.tap.attempt(input):
             return await self.inner.ainvoke(input, config, **kwargs)
 
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> AsyncIterator[Any]:
+        """LangGraph runs a task this way under `astream_events`, whose events would otherwise be different."""
+        with self.tap.attempt(input):
+            async for chunk in self.inner.astream(input, config, **kwargs):
+                yield chunk
+
 
 class _Writing(_Part):
-    """The first writer, which is handed exactly what the node returned."""
+    """The first writer, which receives exactly what the node returned."""
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         self.tap.note_return(input)
@@ -197,8 +208,7 @@ class _Routing(_Part):
         mapper = reader.keywords["mapper"]
 
         def read(config: RunnableConfig) -> Any:
-            replay = tap.recorder.replay
-            values = replay.read(tap, reader, config) if replay else reader(config, mapper=None)
+            values = tap.recorder.read_for_router(tap, reader, config)
             if tap.live.has_own_reducers:
                 # To show the router its node's write, LangGraph has just called the reducers on the live values.
                 tap.check("reducer")

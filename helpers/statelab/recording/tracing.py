@@ -11,7 +11,7 @@ from statelab.model.copying import freeze
 from statelab.model.records import Trace
 from statelab.recording.blueprints import Reducers, needs_loop, require_graph, swap_rules
 from statelab.recording.forking.forks import forkable
-from statelab.recording.private_storage import PrivateCaches, PrivateSaver, kind_of
+from statelab.recording.private_storage import PrivateSaver, PrivateStorage, kind_of
 from statelab.recording.probe import require_fit
 from statelab.recording.run_plan import RunPlan, Setup, Turn
 from statelab.recording.turns import Player
@@ -96,7 +96,7 @@ def _plan(
         context=context,
         max_steps=max_steps,
         checkpointer=kind_of(model) if model else None,
-        caches=PrivateCaches(),
+        storage=PrivateStorage(),
         is_async=needs_loop(graph),
     )
     return RunPlan(setup, tuple(Turn(freeze(given)) for given in inputs), (saver,)), thread is not None

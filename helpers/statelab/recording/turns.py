@@ -16,7 +16,7 @@ from statelab.recording import versions
 from statelab.recording.blueprints import Graph
 from statelab.recording.channel_watch import call_reducer
 from statelab.recording.event_loop import wait_for
-from statelab.recording.forking.replay import Replay
+from statelab.recording.forking.replay import ForkRecorder, Replay
 from statelab.recording.loops import recording_loops
 from statelab.recording.private_storage import PrivateSaver
 from statelab.recording.recorder import Recorder
@@ -83,9 +83,8 @@ class Player:
         replay, self.replay = self.replay, None
         if replay and saver:
             replay.prepare(saver)
-        recorder = self._expected = Recorder(
-            setup.blueprint, setup.max_steps, setup.caches, self.steps, number, replay, setup.channels
-        )
+        arguments = setup.blueprint, setup.max_steps, setup.storage, self.steps, number, setup.channels
+        recorder = self._expected = ForkRecorder(replay, *arguments) if replay else Recorder(*arguments)
         recorder.is_streamed = setup.graph.debug
         asked = tuple(each.id for step in self.steps[-1:] for task in step.tasks for each in task.interrupts)
         turn = self.turns[number] = _addressed(self.turns[number], asked)
@@ -104,7 +103,7 @@ class Player:
             self.error = error
         finally:
             LISTENER.reset(token)
-        self._is_stuck = recorder.replay is not None
+        self._is_stuck = replay is not None and not replay.is_finished
         if self._is_stuck and self.error is None:
             raise ValueError("A router of this step calls interrupt(), so it cannot decide again. Fork another step.")
         if replay and saver:

@@ -7,7 +7,7 @@ ends up as it was. At the fork's step the routers run again and see the edits. T
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
@@ -18,10 +18,8 @@ from statelab.model.values import ABSENT, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import branch_of, value_of
 from statelab.recording.private_storage import PrivateSaver
+from statelab.recording.recorder import ApplyWrites, Recorder
 from statelab.recording.taps import Tap, with_steps
-
-if TYPE_CHECKING:
-    from statelab.recording.recorder import Recorder
 
 _FLEETING = ("ephemeral", "topic")
 
@@ -33,6 +31,7 @@ class Replay:
     steps: Sequence[Step]
     edits: Mapping[str, Any]
     saver_after: PrivateSaver | None  # The thread as the original turn left it.
+    is_finished: bool = False  # The fork's step has been passed, and the nodes run for real.
     _version: Any = None  # Under which the fields were set.
 
     def prepare(self, saver: PrivateSaver) -> None:
@@ -41,7 +40,7 @@ class Replay:
         if self.saver_after and schedule:
             saver.take_subgraph_memory(self.saver_after, schedule.ended)
 
-    def settle(self, saver: PrivateSaver, recorder: "Recorder") -> None:
+    def settle(self, saver: PrivateSaver, recorder: Recorder) -> None:
         """Once the turn is over, make the thread hold what it would if the skipped steps had run."""
         fields, written = recorder.blueprint.fields, dict(self.steps[0].before)
         for step in self.steps:
@@ -62,7 +61,7 @@ class Replay:
         bare["channels"] = []  # Or a node whose whole state is one value, as in StateGraph(dict), would wait for it.
         loop.nodes = {name: node.copy(bare) for name, node in loop.nodes.items()}
 
-    def resumed(self, recorder: "Recorder") -> None:
+    def resumed(self, recorder: Recorder) -> None:
         """Pass the input step of a turn that resumes a thread, which has no task."""
         step = self._current(recorder)
         if step is not self.steps[-1]:
@@ -74,7 +73,7 @@ class Replay:
         checkpoint["versions_seen"][versions.INTERRUPT] = dict(checkpoint["channel_versions"])
         self._finish(recorder, step)
 
-    def starting(self, recorder: "Recorder", tasks: list[Any]) -> list[Any]:
+    def starting(self, recorder: Recorder, tasks: list[Any]) -> list[Any]:
         """Mark the step's tasks as finished. Return those whose routers are to run again."""
         step = self._current(recorder)
         assert step._schedule is not None
@@ -104,7 +103,7 @@ class Replay:
         values = managed | dict(seen) | dict(self.edits)
         return freeze({name: values[name] for name in select if name in values})
 
-    def apply(self, recorder: "Recorder", tasks: list[Any], rest: tuple[Any, ...]) -> set[str]:
+    def apply(self, recorder: Recorder, tasks: list[Any], apply_writes: ApplyWrites) -> set[str]:
         """Apply the step's signals alone. At the fork's step, set the fields too."""
         step, loop = self._current(recorder), recorder.loop
         assert step._schedule is not None
@@ -123,7 +122,7 @@ class Replay:
             versions.PregelTaskWrites(path, task.node, freeze(writes), triggers.get(path, ()))
             for path, task, writes in zip(step._schedule.paths, step.tasks, signals, strict=True)
         ]
-        updated = versions.apply_writes(loop.checkpoint, loop.channels, stand_ins, *rest)
+        updated = apply_writes(dict(loop.channels), stand_ins)
         if step is not self.steps[-1]:
             recorder.adopt(step)
             return updated
@@ -135,7 +134,7 @@ class Replay:
         self._finish(recorder, replace(step, tasks=routed, _schedule=replace(step._schedule, signals=signals)))
         return updated | recorder.blueprint.fields.keys()
 
-    def failed(self, recorder: "Recorder", error: BaseException) -> None:
+    def failed(self, recorder: Recorder, error: BaseException) -> None:
         """A router, or the schema that it reads by, refused the edited state."""
         step = self._current(recorder)
         errors = {tap.task.path: tap.error for tap in recorder.taps.values()}
@@ -145,14 +144,14 @@ class Replay:
         failed = replace(step, tasks=tasks, merges=merges, state=step.before, status="failed", error=error)
         recorder.adopt(replace(failed, edits=Values(self.edits), waiting=()))
 
-    def _current(self, recorder: "Recorder") -> Step:
+    def _current(self, recorder: Recorder) -> Step:
         return self.steps[len(recorder.steps) - self.steps[0].index]
 
     def _decides(self, task: Task) -> bool:
         """Whether a task's routers run again. A choice that came from a cache or a thread stands, unless edited."""
         return not task.error and bool(task.routes or self.edits)
 
-    def _set(self, recorder: "Recorder", step: Step) -> None:
+    def _set(self, recorder: Recorder, step: Step) -> None:
         """Make the fields hold what they held after the step, with the edits."""
         loop, values = recorder.loop, {**step.state, **self.edits}
         numbers = loop.checkpoint["channel_versions"]
@@ -166,15 +165,14 @@ class Replay:
                 versions.snapshot_delta_channel(loop, name)
         recorder.live.changes()
 
-    def _finish(self, recorder: "Recorder", step: Step) -> None:
-        loop = recorder.loop
-        loop.nodes, recorder.replay = self._nodes, None
+    def _finish(self, recorder: Recorder, step: Step) -> None:
+        recorder.loop.nodes, self.is_finished = self._nodes, True
         recorder.adopt(
             replace(step, state=recorder.live.values(), edits=Values({**step.edits, **self.edits}), waiting=())
         )
         self._emit_output(recorder)
 
-    def _emit_output(self, recorder: "Recorder") -> None:
+    def _emit_output(self, recorder: Recorder) -> None:
         """`invoke` returns the output fields as they stood when one of them was last written."""
         loop, keys, fields = recorder.loop, recorder.loop.output_keys, recorder.blueprint.fields
         shown = {keys} if isinstance(keys, str) else set(keys)
@@ -185,6 +183,40 @@ class Replay:
                 output = state[keys] if isinstance(keys, str) else {key: state[key] for key in keys if key in state}
                 loop._emit("values", iter, [output])
                 return
+
+
+class ForkRecorder(Recorder):
+    """Replays until the fork's step, and from there records as any other recorder does."""
+
+    def __init__(self, replay: Replay, *args: Any) -> None:
+        super().__init__(*args)
+        self._replay = replay
+
+    def entering(self, loop: Any) -> None:
+        super().entering(loop)
+        self._replay.entering(loop)
+
+    def read_for_router(self, tap: Tap, reader: Any, config: RunnableConfig) -> Any:
+        if self._replay.is_finished:
+            return super().read_for_router(tap, reader, config)
+        return self._replay.read(tap, reader, config)
+
+    def apply(self, tasks: list[Any], apply_writes: ApplyWrites) -> set[str]:
+        if self._replay.is_finished or self._entering:
+            return super().apply(tasks, apply_writes)
+        return self._replay.apply(self, tasks, apply_writes)
+
+    def _resumed(self) -> None:
+        self._replay.resumed(self)
+
+    def _tap_all(self, tasks: list[Any]) -> None:
+        super()._tap_all(tasks if self._replay.is_finished else self._replay.starting(self, tasks))
+
+    def _failed(self, error: BaseException) -> None:
+        if self._replay.is_finished:
+            super()._failed(error)
+        else:
+            self._replay.failed(self, error)
 
 
 def holding(spec: Any, field: Field, value: Any) -> Any:
