@@ -2,11 +2,17 @@
 
 import difflib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from statelab.model.functions import Function
+from statelab.model.hints import Hint, Limit, Schema
 
 Feature = Literal["Overwrite", "DeltaChannel"]
 Rule = Literal["replace", "reducer", "untracked", "ephemeral", "topic", "delta", "custom"]
+
+# A field with this metadata holds a function or a class. It is never saved, and is None in a loaded trace.
+_LIVE = {"live": True}
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,16 +22,33 @@ class Field:
     name: str
     rule: Rule
     label: str  # The rule as a reader knows it: "replace", "operator.add", "Topic".
-    reducer: Callable[..., Any] | None
-    annotation: Any  # As written, with any Annotated around it.
-    type: Any  # Without Annotated, Required and the like.
+    hint: Hint  # As written, with any Annotated around it.
     start: Any  # What it holds before any write, or ABSENT.
     default: Any  # The default that its class declares, or ABSENT.
     in_input: bool
     in_output: bool
     private: bool  # Not in the state schema: another schema brought it in.
+    default_factory: Function | None = None  # The user's own factory of the default, which is never called.
+    validated: bool = False  # The state is a Pydantic model, and this is one of its fields.
+    limits: tuple[Limit, ...] = ()
     merges_messages: bool = False  # Its reducer is `add_messages`, which matches messages by id.
+    drops_message_ids: bool = False  # That `add_messages` has the `format` option.
+    operator: str | None = None  # "add" if its reducer is `operator.add`, and so on.
+    reducer_is_lambda: bool = False
     swapped: bool = False  # The rule is from `reducers=`.
+    reducer: Callable[..., Any] | None = field(default=None, metadata=_LIVE)
+    annotation: Any = field(default=None, metadata=_LIVE)  # What `hint` describes.
+    type: Any = field(default=None, metadata=_LIVE)  # The annotation without Annotated, Required and the like.
+
+    @property
+    def has_reducer(self) -> bool:
+        """Whether a reducer merges its updates. A loaded trace knows this, although its `reducer` is None."""
+        return self.rule in ("reducer", "delta")
+
+    @property
+    def start_maker(self) -> str:
+        """The name of the class that LangGraph calls for the start value, such as "list". Empty if it has none."""
+        return self.hint.bare.name
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +57,16 @@ class Node:
 
     name: str
     reads: tuple[str, ...]
-    schema: Any
-    function: Callable[..., Any] | None
+    input: Schema  # The schema that decides what it receives.
+    code: Function
     deferred: bool
     has_subgraph: bool
+    schema: Any = field(default=None, metadata=_LIVE)  # The class that `input` describes.
+
+    @property
+    def function(self) -> Callable[..., Any] | None:
+        """The node's own function, if it is one and the trace is live."""
+        return self.code.live
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +88,15 @@ class Blueprint:
     nodes: Mapping[str, Node]
     edges: tuple[Edge, ...]
     open_routers: tuple[str, ...]  # Nodes with a router that does not say where it may lead.
-    state_schema: Any
-    input_schema: Any
-    output_schema: Any
+    routers: Mapping[str, tuple[Function, ...]]  # By the node that they follow. Each is named as its `Route` names it.
+    state: Schema
+    input: Schema
+    output: Schema
     langgraph_version: str
     features: frozenset[Feature]  # Those that this version of LangGraph has.
+    state_schema: Any = field(default=None, metadata=_LIVE)  # The class that `state` describes.
+    input_schema: Any = field(default=None, metadata=_LIVE)
+    output_schema: Any = field(default=None, metadata=_LIVE)
 
 
 def require_fields(names: Iterable[Any], fields: Mapping[str, Field]) -> None:

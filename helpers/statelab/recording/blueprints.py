@@ -1,7 +1,6 @@
 """Read what a compiled graph declares: its fields and their rules, its nodes and edges."""
 
 import dataclasses
-import functools
 import inspect
 import typing
 from collections.abc import Callable, Iterator, Mapping
@@ -10,19 +9,31 @@ from weakref import WeakKeyDictionary
 
 from langgraph.channels import AnyValue, BinaryOperatorAggregate, EphemeralValue, LastValue, Topic, UntrackedValue
 from langgraph.channels.base import BaseChannel
-from langgraph.graph.message import add_messages
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 from pydantic import BaseModel
 
 from statelab.model.copying import freeze
 from statelab.model.declarations import Blueprint, Edge, Field, Node, Rule, require_fields
+from statelab.model.functions import Function
 from statelab.model.values import ABSENT, END, START, Values
 from statelab.recording import versions
+from statelab.recording.type_hints import (
+    bare_type,
+    hint_of,
+    is_add_messages,
+    limits_of,
+    name_of,
+    operator_name,
+    schema_of,
+    without_partial,
+)
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 Reducers = Mapping[str, Callable[[Any, Any], Any] | None]
 
 _KNOWN: WeakKeyDictionary[Graph, Blueprint] = WeakKeyDictionary()
+# A default's factory is called only if it is one of these. The user's own may have effects.
+_PLAIN_FACTORIES = (list, dict, set, tuple, str, int, float)
 
 
 def require_graph(graph: Any) -> Graph:
@@ -60,23 +71,6 @@ def swap_rules(graph: Graph, reducers: Reducers) -> tuple[Blueprint, dict[str, A
     return (dataclasses.replace(blueprint, fields=Values(fields)) if reducers else blueprint), channels
 
 
-def name_of(function: Any) -> str:
-    """A function's name, as its user would write it."""
-    if isinstance(function, functools.partial):
-        return name_of(function.func)
-    if _is_add_messages(function):
-        return "add_messages"
-    name: str = getattr(function, "__name__", type(function).__name__)
-    return f"operator.{name}" if getattr(function, "__module__", "") == "_operator" else name.strip("<>")
-
-
-def _is_add_messages(function: Any) -> bool:
-    if isinstance(function, functools.partial):
-        return _is_add_messages(function.func)
-    # LangGraph wraps the function, and `add_messages(format=...)` gives a partial of the one inside.
-    return function is add_messages or getattr(function, "__name__", "") in ("add_messages", "_add_messages")
-
-
 def value_of(channel: BaseChannel[Any, Any, Any]) -> Any:
     """What a channel holds, or ABSENT."""
     return channel.get() if channel.is_available() else ABSENT
@@ -92,59 +86,90 @@ def needs_loop(graph: Any) -> bool:
     """Whether the graph, or one inside it, has a part that only `ainvoke` can run."""
     for node in getattr(graph, "nodes", {}).values():
         parts = [node.bound, *(branch.path for branch in map(branch_of, node.writers) if branch)]
-        if versions.has_timeout(node) or any(getattr(p, "afunc", None) and not getattr(p, "func", None) for p in parts):
+        if versions.has_timeout(node) or any(map(_is_async_only, parts)):
             return True
         if any(map(needs_loop, node.subgraphs)):
             return True
     return False
 
 
+def _is_async_only(runnable: Any) -> bool:
+    return getattr(runnable, "afunc", None) is not None and getattr(runnable, "func", None) is None
+
+
 def _read(graph: Graph) -> Blueprint:
     builder = graph.builder
-    schemas = [builder.state_schema, *builder.schemas]
-    hints: dict[str, Any] = {}
-    for schema in reversed(schemas):
-        hints |= typing.get_type_hints(schema, include_extras=True) if inspect.isclass(schema) else {}
-    fields = {}
-    for name in filter(graph.channels.__contains__, builder.channels):
-        channel = graph.channels[name]
-        assert isinstance(channel, BaseChannel)
-        annotation = hints.get(name, channel.typ)
-        fields[name] = Field(
-            name=name,
-            **_rule_of(channel),
-            annotation=annotation,
-            type=_bare(annotation),
-            default=_default(builder.state_schema, name),
-            in_input=name in builder.schemas[builder.input_schema],
-            in_output=name in builder.schemas[builder.output_schema],
-            private=name not in builder.schemas[builder.state_schema],
-        )
-    nodes = {
-        name: Node(
-            name=name,
-            reads=(node.channels,) if isinstance(node.channels, str) else tuple(node.channels),
-            schema=builder.nodes[name].input_schema,
-            function=getattr(node.bound, "func", None) or getattr(node.bound, "afunc", None),
-            deferred=builder.nodes[name].defer,
-            has_subgraph=bool(node.subgraphs),
-        )
-        for name, node in graph.nodes.items()
-        if name != START
-    }
-    routers = [(name, branch) for name, node in graph.nodes.items() for branch in map(branch_of, node.writers)]
+    branches = [
+        (name, branch) for name, node in graph.nodes.items() for branch in map(branch_of, node.writers) if branch
+    ]
+    routers: dict[str, tuple[Function, ...]] = {}
+    for name, branch in branches:
+        routers[name] = (*routers.get(name, ()), _function_of(branch.path.get_name(), branch.path))
     return Blueprint(
         name=graph.get_name(),
-        fields=Values(fields),
-        nodes=Values(nodes),
+        fields=Values({field.name: field for field in _fields(graph)}),
+        nodes=Values({name: _node(graph, name) for name in graph.nodes if name != START}),
         edges=_in_node_order(set(_edges(graph)), list(graph.nodes)),
-        open_routers=tuple(name for name, branch in routers if branch and not branch.ends),
+        open_routers=tuple(name for name, branch in branches if not branch.ends),
+        routers=Values(routers),
+        state=schema_of(builder.state_schema),
+        input=schema_of(builder.input_schema),
+        output=schema_of(builder.output_schema),
+        langgraph_version=versions.INSTALLED_VERSION,
+        features=versions.FEATURES,
         state_schema=builder.state_schema,
         input_schema=builder.input_schema,
         output_schema=builder.output_schema,
-        langgraph_version=versions.INSTALLED_VERSION,
-        features=versions.FEATURES,
     )
+
+
+def _fields(graph: Graph) -> Iterator[Field]:
+    builder, state = graph.builder, graph.builder.state_schema
+    annotations: dict[str, Any] = {}
+    for schema in reversed([state, *builder.schemas]):
+        if inspect.isclass(schema):
+            annotations |= typing.get_type_hints(schema, include_extras=True)
+    validated = _model_fields(state)
+    for name in builder.channels:
+        if name not in graph.channels:
+            continue
+        channel = graph.channels[name]
+        assert isinstance(channel, BaseChannel)
+        annotation = annotations.get(name, channel.typ)
+        default, factory = _declared_default(state, name)
+        if factory in _PLAIN_FACTORIES:
+            default, factory = factory(), None
+        yield Field(
+            name=name,
+            **_rule_of(channel),
+            hint=hint_of(annotation, state),
+            default=default,
+            default_factory=None if factory is None else Function(name_of(factory), live=factory),
+            in_input=name in builder.schemas[builder.input_schema],
+            in_output=name in builder.schemas[builder.output_schema],
+            private=name not in builder.schemas[state],
+            validated=name in validated,
+            limits=limits_of(validated[name].metadata) if name in validated else (),
+            annotation=annotation,
+            type=bare_type(annotation),
+        )
+
+
+def _node(graph: Graph, name: str) -> Node:
+    node, declared = graph.nodes[name], graph.builder.nodes[name]
+    return Node(
+        name=name,
+        reads=(node.channels,) if isinstance(node.channels, str) else tuple(node.channels),
+        input=schema_of(declared.input_schema),
+        code=_function_of(name, node.bound),
+        deferred=declared.defer,
+        has_subgraph=bool(node.subgraphs),
+        schema=declared.input_schema,
+    )
+
+
+def _function_of(name: str, runnable: Any) -> Function:
+    return Function(name, live=getattr(runnable, "func", None) or getattr(runnable, "afunc", None))
 
 
 def _rule_of(channel: BaseChannel[Any, Any, Any]) -> dict[str, Any]:
@@ -168,39 +193,38 @@ def _rule_of(channel: BaseChannel[Any, Any, Any]) -> dict[str, Any]:
         "label": label,
         "reducer": reducer,
         "start": start,
-        "merges_messages": _is_add_messages(reducer),
+        "merges_messages": is_add_messages(reducer),
+        "drops_message_ids": is_add_messages(reducer) and bool(getattr(reducer, "keywords", {}).get("format")),
+        "operator": operator_name(reducer),
+        "reducer_is_lambda": getattr(without_partial(reducer), "__name__", "") == "<lambda>",
     }
 
 
-def _bare(annotation: Any) -> Any:
-    while getattr(typing.get_origin(annotation), "__name__", "") in (
-        "Annotated",
-        "Required",
-        "NotRequired",
-        "ReadOnly",
-    ):
-        annotation = typing.get_args(annotation)[0]
-    return annotation
-
-
-def _default(schema: Any, name: str) -> Any:
+def _model_fields(schema: Any) -> Mapping[str, Any]:
+    """The fields of a Pydantic model. Any other schema has none."""
     if inspect.isclass(schema) and issubclass(schema, BaseModel):
+        return schema.model_fields
+    return {}
+
+
+def _declared_default(schema: Any, name: str) -> tuple[Any, Any]:
+    """A field's default (ABSENT if it has none), and the factory of its default (None if it has none)."""
+    if not inspect.isclass(schema):
+        return ABSENT, None
+    if issubclass(schema, BaseModel):
         info = schema.model_fields.get(name)
         if info is None or info.is_required():
-            return ABSENT
-        return _made_by(info.default_factory) if info.default_factory else info.default
+            return ABSENT, None
+        if info.default_factory:
+            return ABSENT, info.default_factory
+        return info.default, None
     if dataclasses.is_dataclass(schema):
         for each in dataclasses.fields(schema):
-            if each.name == name and each.default is not dataclasses.MISSING:
-                return each.default
+            if each.name == name and each.default_factory is not dataclasses.MISSING:
+                return ABSENT, each.default_factory
             if each.name == name:
-                return _made_by(each.default_factory)
-    return vars(schema).get(name, ABSENT) if inspect.isclass(schema) else ABSENT
-
-
-def _made_by(factory: Any) -> Any:
-    """A default from its factory, unless that is the user's own code, whose calls may have effects."""
-    return factory() if factory in (list, dict, set, tuple, str, int, float) else ABSENT
+                return (ABSENT if each.default is dataclasses.MISSING else each.default), None
+    return vars(schema).get(name, ABSENT), None
 
 
 def _in_node_order(edges: set[Edge], nodes: list[str]) -> tuple[Edge, ...]:

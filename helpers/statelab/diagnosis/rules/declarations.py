@@ -21,7 +21,7 @@ from statelab.model.declarations import Field
 from statelab.model.records import Step
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.recording.blueprints import name_of
+from statelab.recording.type_hints import name_of
 
 _KNOWN_REDUCERS = frozenset({"add", "add_messages", "or_", "and_", "concat", "iadd", "mul", "append", "extend"})
 

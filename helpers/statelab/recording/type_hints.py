@@ -1,0 +1,176 @@
+"""Turn live type hints and schema classes into plain records."""
+
+import dataclasses
+import functools
+import inspect
+import operator
+import sys
+import typing
+from decimal import Decimal
+from enum import Enum
+from fractions import Fraction
+from types import UnionType
+from typing import Any
+
+from langgraph.graph.message import add_messages
+from pydantic import BaseModel
+
+from statelab.model.copying import freeze
+from statelab.model.hints import Extra, Hint, Limit, Schema, Style, path_of
+
+_QUALIFIERS = ("Required", "NotRequired", "ReadOnly")
+_NUMBERS = (int, float, Decimal, Fraction)
+_BOUNDS = ("gt", "ge", "lt", "le", "min_length", "max_length")
+_KNOWN_REDUCERS = frozenset({"add", "add_messages", "or_", "and_", "concat", "iadd", "mul", "append", "extend"})
+
+
+def schema_of(schema: Any) -> Schema:
+    """A schema's name and style."""
+    path = path_of(schema) if inspect.isclass(schema) else ""
+    return Schema(str(getattr(schema, "__name__", "")), _style_of(schema), path)
+
+
+def hint_of(annotation: Any, schema: Any) -> Hint:
+    """An annotation as a tree. The schema's module tells whether a string in it is the name of a reducer."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    outermost = origin or annotation
+    name = str(getattr(outermost, "__name__", ""))
+    if origin is typing.Annotated:
+        inner = hint_of(arguments[0], schema)
+        extras = tuple(_extra_of(each, schema) for each in arguments[1:])
+        return Hint("annotated", "Annotated", inner.text, (inner,), extras)
+    text = name if type(annotation) is type else str(annotation).replace("typing.", "")
+    if origin is typing.Literal:
+        return Hint("literal", name, text, choices=arguments)
+    inside = tuple(hint_of(each, schema) for each in arguments)
+    if origin in (typing.Union, UnionType):
+        return Hint("union", "Union", text, inside)
+    if origin is not None and name in _QUALIFIERS:
+        return Hint("qualifier", name, text, inside)
+    if not _can_be_checked(outermost):
+        return Hint("open", name, text, inside)
+    return _class_hint(outermost, text, inside)
+
+
+def bare_type(annotation: Any) -> Any:
+    """An annotation without Annotated, Required and the like around it."""
+    while getattr(typing.get_origin(annotation), "__name__", "") in ("Annotated", *_QUALIFIERS):
+        annotation = typing.get_args(annotation)[0]
+    return annotation
+
+
+def limits_of(constraints: list[Any]) -> tuple[Limit, ...]:
+    """The bounds, lengths and patterns among a Pydantic field's constraints."""
+    limits = []
+    for constraint in constraints:
+        for name in _BOUNDS:
+            if type(bound := getattr(constraint, name, None)) in _NUMBERS:
+                limits.append(Limit(typing.cast(Any, name), bound))
+        if isinstance(pattern := getattr(constraint, "pattern", None), str):
+            limits.append(Limit("pattern", pattern))
+    return tuple(limits)
+
+
+def name_of(function: Any) -> str:
+    """A function's name, as its user would write it."""
+    function = without_partial(function)
+    if is_add_messages(function):
+        return "add_messages"
+    if name := operator_name(function):
+        return f"operator.{name}"
+    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")
+
+
+def without_partial(function: Any) -> Any:
+    """The function inside any `functools.partial`."""
+    while isinstance(function, functools.partial):
+        function = function.func
+    return function
+
+
+def operator_name(function: Any) -> str | None:
+    """The `add` of `operator.add`, and so on. None for a function that is not from that module."""
+    if getattr(function, "__module__", "") != operator.add.__module__:
+        return None
+    return getattr(function, "__name__", None)
+
+
+def is_add_messages(function: Any) -> bool:
+    """Whether this is LangGraph's `add_messages`, with or without options."""
+    function = without_partial(function)
+    # LangGraph wraps the function, and `add_messages(format=...)` gives a partial of the one inside.
+    return function is add_messages or getattr(function, "__name__", "") in ("add_messages", "_add_messages")
+
+
+def _style_of(kind: Any) -> Style:
+    if not inspect.isclass(kind):
+        return "other"
+    if issubclass(kind, BaseModel):
+        return "pydantic"
+    if issubclass(kind, Enum):
+        return "enum"
+    if hasattr(kind, "__total__"):
+        return "typed_dict"
+    return "dataclass" if dataclasses.is_dataclass(kind) else "other"
+
+
+def _can_be_checked(kind: Any) -> bool:
+    """Whether a value's classes tell if it is of this type. A protocol goes by methods, and so does `os.PathLike`."""
+    if kind is Any or not isinstance(kind, type) or getattr(kind, "_is_protocol", False):
+        return False
+    return kind.__module__ == "collections.abc" or "__subclasshook__" not in vars(kind)
+
+
+def _class_hint(kind: Any, text: str, arguments: tuple[Hint, ...]) -> Hint:
+    style = _style_of(kind)
+    choices: tuple[Any, ...] = ()
+    required: tuple[str, ...] = ()
+    if style == "enum":
+        choices = tuple(member.value for member in kind)
+    elif style == "pydantic":
+        required = tuple(name for name, info in kind.model_fields.items() if info.is_required())
+    return Hint(
+        "class",
+        kind.__name__,
+        text,
+        arguments,
+        choices=choices,
+        path=path_of(kind),
+        style=style,
+        required_parts=required,
+        reduced_parts=_reduced_parts(kind),
+    )
+
+
+def _reduced_parts(kind: Any) -> tuple[str, ...]:
+    try:
+        annotations = dict(getattr(kind, "__annotations__", {}))
+    except Exception:
+        # From Python 3.14 on, annotations are evaluated here, and may name a class that is imported only for typing.
+        return ()
+    return tuple(name for name, hint in annotations.items() if any(map(_is_reducer, getattr(hint, "__metadata__", ()))))
+
+
+def _extra_of(extra: Any, schema: Any) -> Extra:
+    if isinstance(extra, str) and _names_a_reducer(extra, schema):
+        return Extra("quoted_reducer", extra)
+    if _is_reducer(extra):
+        return Extra("reducer", name_of(extra))
+    if type(extra) in _NUMBERS or isinstance(extra, bool | list | dict):
+        return Extra("value", freeze(extra))
+    return Extra("other")
+
+
+def _names_a_reducer(text: str, schema: Any) -> bool:
+    module = sys.modules.get(getattr(schema, "__module__", ""))
+    return text.removeprefix("operator.") in _KNOWN_REDUCERS or _is_reducer(getattr(module, "__dict__", {}).get(text))
+
+
+def _is_reducer(value: Any) -> bool:
+    if not callable(value) or inspect.isclass(value):
+        return False
+    try:
+        parameters = inspect.signature(value).parameters.values()
+    except (TypeError, ValueError):
+        return value is max or value is min
+    return sum(each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) for each in parameters) == 2
