@@ -1,0 +1,87 @@
+"""Hold the values between a step's many merges as beginnings of the last one.
+
+When 5,000 Sends each append to one list, there are 5,000 lists between the merges. Each is the start of the next, so a
+length is enough to tell it, and the list is built when someone reads it.
+"""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, TypeVar
+
+_Record = TypeVar("_Record", bound=type)
+
+
+@dataclass(slots=True, eq=False)
+class Growing:
+    """The latest form of a list, dict or string that has only been added to."""
+
+    whole: Any
+
+    def grow_to(self, value: Any) -> bool:
+        """Take `value` as the latest form if it begins with the very same items. Return whether it does."""
+        kind, old = type(value), self.whole
+        if kind is not type(old) or kind not in (list, dict, str) or len(value) < len(old):
+            return False
+        if kind is str:
+            begins = bool(value.startswith(old))
+        else:
+            begins = all(map(operator.is_, value, old))
+        if begins and kind is dict:
+            begins = all(map(operator.is_, value.values(), old.values()))
+        if begins:
+            self.whole = value
+        return begins
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Prefix:
+    """The first `length` items of `source.whole`."""
+
+    source: Growing
+    length: int
+
+    def build(self) -> Any:
+        """The list, dict or string that this stands for."""
+        whole = self.source.whole
+        if self.length == len(whole):
+            return whole
+        if type(whole) is dict:
+            return dict(islice(whole.items(), self.length))
+        return whole[: self.length]
+
+
+class _BuiltOnDemand:
+    """Wraps a slot, so that a `Prefix` in it reads as the value that it stands for."""
+
+    def __init__(self, slot: Any) -> None:
+        self.slot = slot
+
+    def __get__(self, record: Any, owner: type | None = None) -> Any:
+        if record is None:
+            return self
+        value = self.slot.__get__(record)
+        return value.build() if type(value) is Prefix else value
+
+    def __set__(self, record: Any, value: Any) -> None:
+        self.slot.__set__(record, value)
+
+
+def built_on_demand(*names: str) -> Callable[[_Record], _Record]:
+    """Let these fields of a dataclass with slots be given a `Prefix`. Whoever reads them gets the real value."""
+
+    def decorate(record: _Record) -> _Record:
+        for name in names:
+            setattr(record, name, _BuiltOnDemand(getattr(record, name)))
+        return record
+
+    return decorate
+
+
+def held(record: Any, name: str) -> Any:
+    """A field of a record as it is held, which may be a `Prefix`."""
+    attribute = getattr(type(record), name, None)
+    if isinstance(attribute, _BuiltOnDemand):
+        return attribute.slot.__get__(record)
+    return getattr(record, name)
