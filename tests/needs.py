@@ -1,8 +1,11 @@
 """Marks for tests of what only some versions of LangGraph have."""
 
+import inspect
+from importlib.util import find_spec
 from typing import get_args
 
 import pytest
+from langgraph.channels import BinaryOperatorAggregate
 
 from statelab.model.declarations import Feature
 from statelab.recording import versions
@@ -11,7 +14,11 @@ from statelab.recording import versions
 _FOR_TESTS = {
     "error_handler": "error_handler_node" in versions.NODE_BEHAVIOURS,
     "timeout": "timeout" in versions.PregelNode.__annotations__,
-    "transcripts": versions.HAS_TRANSCRIPTS,
+    "transcripts": versions.HAS_TRANSCRIPTS,  # In langgraph-checkpoint, whose savers can store them.
+    "TranscriptChannel": find_spec("langgraph.channels.transcript") is not None,
+    "indexed_messages": hasattr(BinaryOperatorAggregate, "_idx"),
+    # Running again from a past checkpoint starts with a copy of it, whose source is "fork".
+    "fork_checkpoints": '"source": "fork"' in inspect.getsource(versions.PregelLoop),
 }
 
 

@@ -12,21 +12,21 @@ from typing import Annotated, TypedDict
 
 from hypothesis import strategies as st
 from langgraph.channels import EphemeralValue, Topic, UntrackedValue
-from langgraph.channels.delta import DeltaChannel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.config import get_config
 from langgraph.graph import END, START, StateGraph
 from langgraph.managed import RemainingSteps
 from langgraph.types import Command, Overwrite, Send, interrupt
-from tests.recording.graphs import extend
+from tests.needs import has_feature
+from tests.recording.graphs import delta_channel
 
 
 class State(TypedDict):
     total: Annotated[int, operator.add]
     log: Annotated[list, operator.add]
     last: str
-    deltas: Annotated[list, DeltaChannel(extend, snapshot_frequency=3)]
+    deltas: Annotated[list, delta_channel(snapshot_frequency=3)]
     news: Annotated[list, Topic(str)]
     flash: Annotated[str, EphemeralValue(str, guard=False)]
     scratch: Annotated[str, UntrackedValue(str, guard=False)]
@@ -157,8 +157,10 @@ class Built:
         builder = StateGraph(State)
         for node in spec.nodes:
             action = self._subgraph(node) if node.kind in SUBGRAPHS else self._node(node)
-            handler = self._handler(node) if node.kind == "recovers" else None
-            builder.add_node(node.name, action, defer=node.defer, error_handler=handler)
+            options = {"defer": node.defer}
+            if node.kind == "recovers" and has_feature("error_handler"):
+                options["error_handler"] = self._handler(node)
+            builder.add_node(node.name, action, **options)
             if node.way_out == "edges":
                 for target in node.targets:
                     builder.add_edge(node.name, target)

@@ -5,6 +5,9 @@ from typing import Annotated, TypedDict
 
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
+from tests.needs import has_feature
+
+from statelab.recording import versions
 
 
 class Ledger(TypedDict):
@@ -53,6 +56,11 @@ def abreast(schema=Ledger, **nodes):
 def extend(left, batches):
     """A reducer for a delta channel."""
     return [*left, *(item for batch in batches for item in batch)]
+
+
+def delta_channel(**options):
+    """A `DeltaChannel` for a list. On a LangGraph that has none, an ordinary reducer that gives the same values."""
+    return versions.DeltaChannel(extend, **options) if has_feature("DeltaChannel") else operator.add
 
 
 def thread(name="one"):

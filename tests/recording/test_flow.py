@@ -2,12 +2,14 @@ import asyncio
 import threading
 
 import pytest
+from langgraph import errors
 from langgraph.cache.memory import InMemoryCache
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.errors import GraphRecursionError, NodeTimeoutError
+from langgraph.errors import GraphRecursionError
 from langgraph.func import task
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import CachePolicy, Command, RetryPolicy, Send
+from tests.needs import needs_feature
 from tests.recording.graphs import Ledger, abreast, chain, fails, merges, outline, says
 
 import statelab as sl
@@ -87,6 +89,7 @@ def test_retries_are_counted_and_only_the_last_attempt_writes():
     assert (flaky.attempts, flaky.error, flaky.writes) == (3, None, (("log", ["at last"]),))
 
 
+@needs_feature("error_handler")
 def test_an_error_handler_is_a_task_of_the_step_whose_node_failed():
     builder = alone("pay", fails, error_handler=lambda state: Command(update={"log": ["sorry"]}, goto="leave"))
     run = sl.trace(builder.add_node("leave", says("left")).compile(), {})
@@ -189,11 +192,12 @@ def test_atrace_runs_nodes_on_the_callers_loop():
     assert asyncio.run(cell()).output["log"] == [True]
 
 
+@needs_feature("timeout")
 def test_a_node_that_times_out_has_the_timeout_as_its_error():
     async def dawdle(state):
         await asyncio.sleep(60)
 
     run = sl.trace(alone("dawdle", dawdle, timeout=0.01).compile(), {})
 
-    assert isinstance(run.error, NodeTimeoutError)
+    assert isinstance(run.error, errors.NodeTimeoutError)
     assert run.steps[1].tasks[0].error is run.error

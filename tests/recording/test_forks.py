@@ -4,12 +4,12 @@ from typing import Annotated
 import pytest
 from langgraph.cache.memory import InMemoryCache
 from langgraph.channels import EphemeralValue, NamedBarrierValue, Topic, UntrackedValue
-from langgraph.channels.delta import DeltaChannel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import CachePolicy, Command, Send, interrupt
 from pydantic import BaseModel, ValidationError, field_validator
-from tests.recording.graphs import Ledger, abreast, asks, chain, extend, fails, one_field, outline, says
+from tests.needs import needs_feature
+from tests.recording.graphs import Ledger, abreast, asks, chain, delta_channel, fails, one_field, outline, says
 
 import statelab as sl
 
@@ -118,7 +118,7 @@ def test_a_half_filled_join_and_a_deferred_node_survive(step):
     ("channel", "later", "next_turn"),
     [
         (operator.add, ["edited"], ["edited"]),
-        (DeltaChannel(extend), ["edited"], ["edited"]),
+        pytest.param(delta_channel(), ["edited"], ["edited"], marks=needs_feature("DeltaChannel")),
         (Topic(str, accumulate=True), ["edited"], ["edited"]),
         (Topic(str), None, None),
         (EphemeralValue, None, None),
@@ -226,7 +226,7 @@ def test_a_turn_that_mended_an_error_is_played_in_a_fork_too():
     assert run.fork(0).output == run.output == {"spent": 5, "log": []}
 
 
-@pytest.mark.parametrize("handler", [None, says("handled")])
+@pytest.mark.parametrize("handler", [None, pytest.param(says("handled"), marks=needs_feature("error_handler"))])
 def test_a_router_that_fails_on_the_edit_ends_the_fork_for_good(handler):
     run = sl.trace(shopping(error_handler=handler).compile(InMemorySaver()), {}, {})
     fork = run.fork(1, {"spent": "lots"})

@@ -3,12 +3,12 @@ from typing import TypedDict
 import pytest
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage
 from langgraph.channels import EphemeralValue, Topic, UntrackedValue
-from langgraph.channels.delta import DeltaChannel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import InvalidUpdateError
 from langgraph.graph import MessagesState
 from langgraph.types import Overwrite
-from tests.recording.graphs import abreast, chain, extend, merges, one_field, outline, says, texts
+from tests.needs import needs_feature
+from tests.recording.graphs import abreast, chain, delta_channel, merges, one_field, outline, says, texts
 
 import statelab as sl
 from statelab import ABSENT
@@ -102,8 +102,9 @@ def test_a_topic_takes_a_steps_writes_together(accumulate, left_over):
     assert run.steps[2].state == left_over
 
 
+@needs_feature("DeltaChannel")
 def test_a_delta_channel_takes_a_steps_writes_together_unless_one_overwrites():
-    builder = abreast(one_field(DeltaChannel(extend)), a=says("a"), b=says("b"))
+    builder = abreast(one_field(delta_channel()), a=says("a"), b=says("b"))
     builder.add_node("c", says("c")).add_node("reset", lambda state: {"log": Overwrite([])})
     run = sl.trace(builder.add_edge("a", "c").add_edge("a", "reset").compile(), {})
 

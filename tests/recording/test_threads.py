@@ -6,27 +6,22 @@ from typing import Annotated, TypedDict
 
 import pytest
 from langchain_core.messages import AIMessage
-from langgraph.channels.delta import DeltaChannel
-from langgraph.channels.transcript import TranscriptChannel
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command
-from tests.recording.graphs import abreast, asks, chain, extend, merges, outline, says, texts, thread
+from tests.needs import needs_feature
+from tests.recording.graphs import abreast, asks, chain, delta_channel, merges, outline, says, texts, thread
 
 import statelab as sl
 
 
 class Deltas(TypedDict):
-    log: Annotated[list, DeltaChannel(extend, snapshot_frequency=5)]
+    log: Annotated[list, delta_channel(snapshot_frequency=5)]
 
 
 class Reduced(TypedDict):
     log: Annotated[list, operator.add]
-
-
-class Transcribed(TypedDict):
-    messages: Annotated[list, TranscriptChannel]
 
 
 @pytest.fixture(params=["memory", "sqlite"])
@@ -38,7 +33,7 @@ def saver(request):
             yield made
 
 
-either_kind = pytest.mark.parametrize("schema", [Reduced, Deltas])
+either_kind = pytest.mark.parametrize("schema", [Reduced, pytest.param(Deltas, marks=needs_feature("DeltaChannel"))])
 
 
 def contents(saver):
@@ -126,7 +121,13 @@ def test_a_change_made_in_place_survives_a_turn_only_where_the_checkpointer_woul
     assert sl.trace(graph, {}, config=config).steps[0].before["log"] == kept
 
 
+@needs_feature("TranscriptChannel")
 def test_a_transcript_is_copied_traced_and_forked():
+    from langgraph.channels.transcript import TranscriptChannel
+
+    class Transcribed(TypedDict):
+        messages: Annotated[list, TranscriptChannel]
+
     saver = InMemorySaver()
     graph = chain(Transcribed, reply=lambda state: {"messages": [AIMessage(str(len(state["messages"])))]}).compile(
         saver

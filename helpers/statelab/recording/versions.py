@@ -1,16 +1,16 @@
 """Every private part of LangGraph that recording relies on, and every way in which its versions differ."""
 
-import re
 from importlib import import_module
-from importlib.metadata import version
 from typing import Any
 
 from statelab.model.declarations import Feature
 from statelab.model.errors import UnsupportedError
+from statelab.recording import installation
 
-TESTED_VERSION = "1.3.6"
-INSTALLED_VERSION = version("langgraph")
-_OLDEST = (1, 0)
+installation.require_langgraph()
+
+TESTED_VERSION = installation.LESSON_VERSIONS["langgraph"]
+INSTALLED_VERSION = installation.version_of("langgraph")
 
 
 def unsupported(detail: str) -> UnsupportedError:
@@ -22,21 +22,23 @@ def unsupported(detail: str) -> UnsupportedError:
     )
 
 
-if tuple(map(int, re.findall(r"\d+", INSTALLED_VERSION)[:2])) < _OLDEST:
-    raise UnsupportedError(
-        f"statelab needs LangGraph 1.0 or newer, and this environment has {INSTALLED_VERSION}. "
-        'To upgrade, run: pip install --upgrade "langgraph>=1.0"'
-    )
-
 try:
-    from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, ERROR, INTERRUPT, NO_WRITES, NULL_TASK_ID, PUSH
+    from langgraph._internal._constants import (
+        CONFIG_KEY_CHECKPOINTER,
+        CONFIG_KEY_RUNTIME,
+        ERROR,
+        INTERRUPT,
+        NO_WRITES,
+        NULL_TASK_ID,
+        PUSH,
+    )
     from langgraph._internal._typing import MISSING
     from langgraph.checkpoint.base.id import uuid6
     from langgraph.graph._branch import BranchSpec
     from langgraph.pregel import _algo
     from langgraph.pregel import _loop as loop_module
     from langgraph.pregel import main as main_module
-    from langgraph.pregel._algo import PregelTaskWrites, apply_writes, task_path_str
+    from langgraph.pregel._algo import PregelTaskWrites, apply_writes, prepare_next_tasks, task_path_str
     from langgraph.pregel._loop import AsyncPregelLoop, PregelLoop, SyncPregelLoop
     from langgraph.pregel._read import PregelNode
     from langgraph.pregel._write import ChannelWriteEntry
@@ -92,6 +94,25 @@ def merge_order(task: Any) -> Any:
     return _writes_sort_key(task_path_str(task.path))
 
 
+def waiting_nodes(loop: Any) -> tuple[str, ...]:
+    """The nodes that run next, in merge order, once a loop that stopped at a breakpoint goes on."""
+    tasks = loop.tasks
+    if loop.status == "interrupt_after":
+        # Up to an early 1.2, the loop still holds the tasks that have just run, so the next ones are worked out here.
+        tasks = prepare_next_tasks(
+            loop.checkpoint,
+            loop.checkpoint_pending_writes,
+            loop.nodes,
+            loop.channels,
+            loop.managed,
+            loop.config,
+            loop.step,
+            loop.stop,
+            for_execution=False,
+        )
+    return tuple(task.name for task in sorted(tasks.values(), key=merge_order))
+
+
 def has_timeout(node: Any) -> bool:
     """Whether a node has a time limit, which it can from 1.2."""
     return bool(getattr(node, "timeout", None))
@@ -104,13 +125,18 @@ def reducer_slot(channel: Any) -> str:
 
 def snapshot_delta_channel(loop: Any, name: str) -> None:
     """Make the next checkpoint hold the whole value of a `DeltaChannel`, and not only the writes to it."""
-    if not hasattr(loop, "_delta_channels_forced_snapshot"):
-        raise unsupported(f"it cannot be made to save a fork's value for {name!r}, which is a DeltaChannel")
-    loop._delta_channels_forced_snapshot.add(name)
+    if hasattr(loop, "_delta_channels_forced_snapshot"):
+        loop._delta_channels_forced_snapshot.add(name)
+        return
+    # An early 1.2 takes a snapshot only after enough updates, so it is told that there have been enough.
+    counters = dict(loop.checkpoint_metadata.get("counters_since_delta_snapshot") or {})
+    counters[name] = (loop.channels[name].snapshot_frequency, 0)
+    loop.checkpoint_metadata["counters_since_delta_snapshot"] = counters
 
 
 __all__ = [
     "CONFIG_KEY_CHECKPOINTER",
+    "CONFIG_KEY_RUNTIME",
     "ERROR",
     "INTERRUPT",
     "MISSING",
