@@ -69,6 +69,8 @@ get_overwrite = _optional("langgraph.channels.binop", "_get_overwrite", _no_over
 DeltaChannel = _optional("langgraph.channels.delta", "DeltaChannel")  # From 1.2.
 DeltaSnapshot = _optional("langgraph.checkpoint.serde.types", "_DeltaSnapshot")  # From langgraph-checkpoint 4.1.
 TranscriptRef = _optional("langgraph.checkpoint.serde.types", "_TranscriptRef")  # From langgraph-checkpoint 4.4.
+Transcript = _optional("langgraph.checkpoint.serde.types", "_Transcript")
+TranscriptWrite = _optional("langgraph.checkpoint.serde.types", "_TranscriptWrite")
 HAS_TRANSCRIPTS = TranscriptRef is not _Lacking
 
 _FOUND: dict[Feature, bool] = {
@@ -132,6 +134,42 @@ def snapshot_delta_channel(loop: Any, name: str) -> None:
     counters = dict(loop.checkpoint_metadata.get("counters_since_delta_snapshot") or {})
     counters[name] = (loop.channels[name].snapshot_frequency, 0)
     loop.checkpoint_metadata["counters_since_delta_snapshot"] = counters
+
+
+def checkpointer_of(graph: Any) -> Any:
+    """A graph's checkpointer as its runs use it. Under strict msgpack, it is a copy that allows the state's types."""
+    if not hasattr(graph, "_apply_checkpointer_allowlist"):  # Not in the first 1.0s.
+        return graph.checkpointer
+    return graph._apply_checkpointer_allowlist(graph.checkpointer)
+
+
+def due_tasks(graph: Any, checkpoint: Any, channels: Any, namespace: str, step: int) -> list[Any]:
+    """The id, name and path of each task that is due at a checkpoint. No node, router or schema is called."""
+    managed = {name: spec for name, spec in graph.channels.items() if name not in channels}
+    config: Any = {"configurable": {"checkpoint_ns": namespace}}
+    tasks = prepare_next_tasks(
+        checkpoint, [], graph.nodes, channels, managed, config, step, step + 1, for_execution=False
+    )
+    return list(tasks.values())
+
+
+def error_handler_task(graph: Any, checkpoint: Any, failed: Any, namespace: str, step: int) -> Any:
+    """The id, name and path of the task that handles the error of `failed`, or None if its node has no handler."""
+    name = getattr(graph.nodes[failed.name], "error_handler_node", None)
+    if name is None:
+        return None
+    place = f"{namespace}|{name}" if namespace else name
+    seed = bytes.fromhex(checkpoint["id"].replace("-", ""))
+    task_id = _algo._xxhash_str(seed, place, str(step), name, PUSH, "node_error_handler", failed.id)
+    return failed._replace(id=task_id, name=name, path=(*failed.path[:3], "node_error_handler", False))
+
+
+saver_for_reading = checkpointer_of
+
+
+def migrate_checkpoint(graph: Any, checkpoint: Any) -> None:
+    """Bring a checkpoint that an older LangGraph saved to the installed version's layout, in place."""
+    graph._migrate_checkpoint(checkpoint)
 
 
 __all__ = [
