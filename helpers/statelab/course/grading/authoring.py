@@ -72,6 +72,8 @@ class Trial:
     error: BaseException | None = None
     # An argument that a function mutated: before the call, and after it.
     mutated: tuple[Any, Any] | None = field(default=None, kw_only=True)
+    # The values behind `given`: a graph's inputs, or a function's arguments. A mistake is recognised by these.
+    inputs: tuple[Any, ...] = field(default=(), kw_only=True)
 
     @property
     def trace(self) -> Trace:
@@ -95,19 +97,21 @@ def try_graph(
     run = trace(graph, *inputs, **options)
     got = run.output.get(field, ABSENT) if isinstance(run.output, dict) else ABSENT
     given = ", then ".join(f"`{show(each, 110)}`" for each in inputs)
-    return Trial(given, expected, view(got) if view and got is not ABSENT else got, run, None, field, run.error)
+    if view and got is not ABSENT:
+        got = view(got)
+    return Trial(given, expected, got, run, None, field, run.error, inputs=inputs)
 
 
 def try_function(function: Callable[..., Any], *arguments: Any, expected: Any) -> Trial:
     """Call the function and compare what it returns."""
     given = f"`{getattr(function, '__name__', 'f')}({', '.join(show(each, 60) for each in arguments)})`"
-    copies = [freeze(each) for each in arguments]
+    copies = tuple(freeze(each) for each in arguments)
     try:
         got = function(*arguments)
     except (Exception, SystemExit) as error:
-        return Trial(given, expected, ABSENT, error=error)
+        return Trial(given, expected, ABSENT, error=error, inputs=copies)
     changed = [(before, after) for before, after in zip(copies, arguments, strict=True) if not same(before, after)]
-    return Trial(given, expected, got, mutated=changed[0] if changed else None)
+    return Trial(given, expected, got, mutated=changed[0] if changed else None, inputs=copies)
 
 
 @dataclass(frozen=True)
@@ -195,4 +199,6 @@ class Lesson:
 
 def words_for(answer: Any, error: BaseException | None = None) -> str:
     """An answer or a result as the learner sees it."""
-    return show_error(error) if error else answer if isinstance(answer, Words) else show(answer, 200)
+    if error:
+        return show_error(error)
+    return answer if isinstance(answer, Words) else show(answer, 200)

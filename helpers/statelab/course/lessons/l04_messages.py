@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -353,6 +352,10 @@ class _Prompts(BaseCallbackHandler):
         self.seen += [list(prompt) for prompt in messages]
 
 
+class _Prompt(Trial):
+    """A trial of what the model received, and not of what the state holds."""
+
+
 def _check_shop(graph: Any) -> Iterator[Trial]:
     for hours, texts in (("9 to 5", ("A", "B", "C", "D", "E", "F", "Hi")), ("noon to 8", ("Hi",))):
         history, prompts = _history(*texts), _Prompts()
@@ -369,13 +372,8 @@ def _check_shop(graph: Any) -> Iterator[Trial]:
         yield Trial(_CALLS, 1, len(prompts.seen), kept.run)
         system = f"system: …{hours}…"
         received = [system if line.startswith("system") and hours in line else line for line in _lines(prompts.seen[0])]
-        yield replace(
-            kept,
-            subject="",
-            given=f"{kept.given}, to see {_RECEIVED}",
-            expected=[system, *_lines(history[-5:])],
-            got=received,
-        )
+        expected = [system, *_lines(history[-5:])]
+        yield _Prompt(f"{kept.given}, to see {_RECEIVED}", expected, received, kept.run, error=kept.error)
         yield kept
 
 
@@ -405,12 +403,12 @@ SHOP = Exercise(
         ),
         Mistake(
             "system-missing",
-            lambda trial: _RECEIVED in trial.given and trial.got[0] != trial.expected[0],
+            lambda trial: isinstance(trial, _Prompt) and trial.got[0] != trial.expected[0],
             _system_advice,
         ),
         Mistake(
             "wrong-window",
-            lambda trial: _RECEIVED in trial.given,
+            lambda trial: isinstance(trial, _Prompt),
             "After the system message, the model should receive the last five messages of the history, and no others.",
         ),
         Mistake(

@@ -423,7 +423,8 @@ def _kept(trial: Trial, by: str, hours: int) -> bool:
 
 
 def _train_is_left(trial: Trial) -> bool:
-    return trial.given.index("train") < trial.given.index("bus")
+    left, _ = trial.inputs
+    return bool(left.get("by") == "train")
 
 
 OFFER = Exercise(
@@ -439,7 +440,7 @@ OFFER = Exercise(
     mistakes=(
         Mistake(
             "empty-start",
-            lambda trial: isinstance(trial.error, KeyError) and "({}," in trial.given,
+            lambda trial: isinstance(trial.error, KeyError) and {} in trial.inputs,
             "In the first call, `left` is `{}`, which has no keys. Return `right` in that case.",
         ),
         Mistake(

@@ -1,5 +1,6 @@
 """Lesson 08: a router makes a loop, and a loop writes to the same fields again and again."""
 
+import operator
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any
@@ -91,11 +92,16 @@ REDUCER = Prediction(
     picture={"fields": ["tries", "log"]},
 )
 
+_TWO_CALLS = "Price of Emma and Dune?"
 _TWO_ROUNDS = "Price of Emma, then multiply by 3"
 
 
 def _try_asking(graph: Any, question: str, field: str, expected: Any) -> Trial:
     return try_graph(graph, {"messages": [HumanMessage(question)]}, field=field, expected=expected, max_steps=12)
+
+
+def _question(trial: Trial) -> str | None:
+    return trial.inputs[0]["messages"][0].text if trial.inputs else None
 
 
 def _ran(trial: Trial) -> list[str]:
@@ -145,7 +151,7 @@ WAY_BACK = Exercise(
         ),
         Mistake(
             "one-round",
-            lambda trial: _TWO_ROUNDS in trial.given and _ran(trial).count("act") == 1 and not trial.error,
+            lambda trial: _question(trial) == _TWO_ROUNDS and _ran(trial).count("act") == 1 and not trial.error,
             "Your graph ran only one round, but this question needs two. Lead back to the node that has the router.",
         ),
     ),
@@ -169,7 +175,7 @@ def _check_audit(graph: Any) -> Iterator[Trial]:
     steps = [" and ".join(step.nodes) for step in trial.trace.steps[1:]]
     yield Trial(_ORDER, ["think", "audit", "act", "think"], steps, trial.run)
     yield _try_asking(graph, _TWO_ROUNDS, "trail", [emma, {"a": 8, "b": 3}])
-    yield _try_asking(graph, "Price of Emma and Dune?", "trail", [emma, dune])
+    yield _try_asking(graph, _TWO_CALLS, "trail", [emma, dune])
     yield _try_asking(graph, _TWO_ROUNDS, "answer", "The result is 24.")
 
 
@@ -239,7 +245,7 @@ AUDIT = Exercise(
         ),
         Mistake(
             "one-call",
-            lambda trial: "and Dune" in trial.given and len(trial.got) == 1,
+            lambda trial: _question(trial) == _TWO_CALLS and len(trial.got) == 1,
             "This reply holds two tool calls, and only one was recorded.",
         ),
     ),
@@ -326,7 +332,7 @@ TILL = Exercise(
         ),
         Mistake(
             "basket-adds",
-            lambda trial: _never_finished(trial) and trial.trace.fields["basket"].label == "operator.add",
+            lambda trial: _never_finished(trial) and trial.trace.fields["basket"].reducer is operator.add,
             "`basket` has the reducer `operator.add`, so it never gets shorter. It should keep only its latest value.",
             refines="endless-loop",
         ),

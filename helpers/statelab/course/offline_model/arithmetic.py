@@ -48,7 +48,9 @@ def in_figures(text: str) -> str:
 def numbers_in(text: str) -> list[int | float]:
     """The numbers in the order of the operands: "subtract 3 from 10" gives 10, 3. Dates are not numbers."""
     found = [as_number(number) for number in re.findall(NUMBER, re.sub(_DATE, "", text))]
-    return found[::-1] if len(found) == 2 and re.search(r"\b(?:subtract|take)\b.* from ", text, re.I) else found
+    if len(found) == 2 and re.search(r"\b(?:subtract|take)\b.* from ", text, re.I):
+        found.reverse()
+    return found
 
 
 def as_number(text: str) -> int | float:

@@ -28,6 +28,7 @@ from statelab.course.offline_model.sentences import (
 )
 from statelab.course.offline_model.tool_choice import Tool, best_tool, search_tool
 
+_LONGEST_RESULT = 100  # Characters of a tool's result that a reply repeats.
 _THEN = re.compile(r"(?:^|,? )(?:and )?(?:then|after that|afterwards|finally)\b,? ", re.IGNORECASE)
 _RESULT = re.compile(
     r"\b(?:the|that) (?:result|answer|total)\b"
@@ -117,7 +118,8 @@ def _parts(text: str, tools: Sequence[Tool]) -> Iterator[tuple[str, bool]]:
         for stage, words in enumerate(_THEN.split(sentence)):
             part, *pieces = re.split(r"(,? and |, )", without_opening(words))
             waits = stage > 0
-            for joint, piece in zip(pieces[::2], pieces[1::2], strict=True):
+            while pieces:
+                joint, piece, *pieces = pieces
                 quoting = part.count('"') % 2 or re.search(r"\bsaying\b|: ", part)
                 if not quoting and (best_tool(piece, tools, by_name=True) or is_question(piece.rstrip("?"))):
                     yield part, waits
@@ -207,12 +209,19 @@ def _with_result(request: _Request, previous: str | None) -> str:
     return _RESULT.sub(lambda _: '"' + bare(previous).replace('"', "'") + '"', request.text, count=1)
 
 
+def _topic_of(parameter: str) -> str | None:
+    """The fact about the user that could fill this parameter."""
+    if stems(parameter) & PLACE:
+        return "live"
+    return "name" if parameter in ("name", "user_name") else None
+
+
 def _arguments(tool: Tool, text: str, facts: dict[str, Fact]) -> dict[str, Any]:
     """The arguments from the request, with the user's name and home for those that it leaves open."""
     args = arguments_for(tool, re.sub(r"\b(?:where i live|(?:in )?my (?:city|town)|at home)\b", "", text, flags=re.I))
     stated = facts_in([HumanMessage(text)])
     for name, spec in tool.parameters.items():
-        topic = "live" if stems(name) & PLACE else "name" if name in ("name", "user_name") else None
+        topic = _topic_of(name)
         wanted = topic in stated or (name in tool.required and name not in args)
         if wanted and topic in facts and spec.get("type") == "string":
             args[name] = facts[topic].value
@@ -244,11 +253,10 @@ def _report(results: list[ToolMessage], calls: dict[str | None, Call]) -> str:
         elif not result.text.strip() or result.text in ("null", "None"):
             said.append(f"{call.name} is done.")
         elif len(results) > 1 and subject.casefold() not in result.text.casefold():
-            said.append(as_sentence(f"{clip(subject, 20)}: {clip(result.text, 100)}"))
+            said.append(as_sentence(f"{clip(subject, 20)}: {clip(result.text, _LONGEST_RESULT)}"))
         else:
-            said.append(
-                clip(result.text, 100) + ("" if result.text.endswith(tuple(".!?]}")) or len(result.text) > 100 else ".")
-            )
+            needs_full_stop = len(result.text) <= _LONGEST_RESULT and not result.text.endswith(tuple(".!?]}"))
+            said.append(clip(result.text, _LONGEST_RESULT) + ("." if needs_full_stop else ""))
     return " ".join(said)
 
 

@@ -91,11 +91,15 @@ def _row(lesson: Lesson, saved: Progress) -> str:
     predictions, exercises = {}, {}
     for prediction in lesson.predictions:
         answer = saved.predictions.get(prediction.id)
-        mark = _TO_DO if answer is None else _DONE if answer.right else _ANSWERED
+        mark = _TO_DO
+        if answer is not None:
+            mark = _DONE if answer.right else _ANSWERED
         predictions[prediction.id] = _marked(mark, prediction.question)
     for exercise in lesson.exercises:
         work = saved.exercises.get(exercise.id)
-        mark = _TO_DO if work is None else _DONE if work.solved else _TRIED
+        mark = _TO_DO
+        if work is not None:
+            mark = _DONE if work.solved else _TRIED
         exercises[exercise.id] = _marked(mark, exercise.title)
     left = len(remaining(lesson.number, saved))
     status = ""

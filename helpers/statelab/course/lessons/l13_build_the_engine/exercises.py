@@ -217,7 +217,7 @@ APPLY_WRITES = Exercise(
         ),
         _mistake(
             "finishing-order",
-            lambda trial: trial.got["log"] != trial.expected["log"] == trial.got["log"][::-1],
+            lambda trial: trial.got["log"] != trial.expected["log"] == list(reversed(trial.got["log"])),
             "The writes were merged in the wrong order. Sort the updates by node name, from A to Z.",
         ),
         _mistake(

@@ -51,7 +51,7 @@ def _check_approve(node: Any) -> Iterator[Trial]:
         yield Trial(f"a `draft` of `{draft!r}`", [draft], asked, paused, None, "interrupts", paused.error)
         run, given = paused.then(Command(resume=answer)), f"the answer `{answer!r}`"
         after = [task.node for step in run.steps for task in step.tasks if task.node not in (START, "approve")]
-        yield Trial(given, [target], after, run, None, "next", run.error)
+        yield Trial(given, [target], after, run, None, "next", run.error, inputs=(answer,))
         expected = [("human", "ignore a.py"), ("human", answer)]
         yield Trial(given, expected, _said(run.steps[-1].state["messages"]), run, None, "messages")
 
@@ -72,7 +72,7 @@ APPROVE = Exercise(
     check=_check_approve,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.got == ["publish"] and "ignore" in trial.given,
+        lambda trial: trial.got == ["publish"] and "ignore eval" in trial.inputs,
         "The node asks for an answer, but it goes to `publish` whatever the answer is.",
     ),
     mistakes=(
@@ -103,7 +103,7 @@ APPROVE = Exercise(
         ),
         Mistake(
             "loose-match",
-            lambda trial: trial.got == ["publish"] and "do not approve" in trial.given,
+            lambda trial: trial.got == ["publish"] and "do not approve" in trial.inputs,
             "This answer is not an approval. Go to `publish` only when the answer is exactly `'approve'`.",
         ),
         Mistake(
@@ -206,6 +206,10 @@ _WITH_MESSAGES = "a review with `'messages': ['ignore eval']` added to the input
 _LATER = "a later review, when `a.py` has two mutable defaults on line 1 and no `eval`"
 
 
+class _LaterReview(Trial):
+    """A trial of a review on a thread that has had one before."""
+
+
 def _turn(build: Any, database: Path, given: Any) -> Any:
     """Each turn has its own connection and its own graph, as it would after a restart."""
     from langgraph.checkpoint.sqlite import SqliteSaver
@@ -249,14 +253,16 @@ def _check_reviewer(build: Any) -> Iterator[Trial]:
         try:
             report = review("approve")["report"]
         except Exception as error:
-            yield Trial(given, Words("a report"), ABSENT, error=error)
+            yield _LaterReview(given, Words("a report"), ABSENT, error=error)
             return
         for text, times in (("a.py:1", 1), ("eval", 0), ("c.py: skipped", 1)):
-            yield Trial(given, times, report.count(text), subject=f"report.count({text!r})")
+            yield _LaterReview(given, times, report.count(text), subject=f"report.count({text!r})")
         # Learners' copies of the lesson differ in whether a broken file lowers the score.
         (folder / "c.py").unlink()
         output = review("ignore mutable-default", "approve")
-        yield Trial(f"{_LATER}, with the answer `'ignore mutable-default'`", 100, output["score"], subject="score")
+        yield _LaterReview(
+            f"{_LATER}, with the answer `'ignore mutable-default'`", 100, output["score"], subject="score"
+        )
 
 
 REVIEWER = Exercise(
@@ -289,7 +295,7 @@ REVIEWER = Exercise(
         ),
         Mistake(
             "earlier-stage",
-            lambda trial: trial.given.startswith(_LATER),
+            lambda trial: isinstance(trial, _LaterReview),
             "The input and the output are right, but a later review goes wrong. Check that stages 1 to 5 are solved "
             "and that the nodes and edges here are unchanged. Then run every cell from the top.",
         ),

@@ -33,6 +33,11 @@ def _check_merge(reducer: Any) -> Iterator[Trial]:
         yield replace(trial, got=_as_tuples(trial.got))
 
 
+def _has_a_list(trial: Trial) -> bool:
+    """Whether the reducer was given a finding as a checkpoint returns it."""
+    return any(isinstance(finding, list) for findings in trial.inputs for finding in findings)
+
+
 def _as_tuples(findings: Any) -> Any:
     if type(findings) is not list:
         return findings
@@ -56,7 +61,7 @@ MERGE = Exercise(
         ),
         Mistake(
             "saved-lists",
-            lambda trial: isinstance(trial.error, TypeError) and "'list'" in str(trial.error) and "[['" in trial.given,
+            lambda trial: isinstance(trial.error, TypeError) and "'list'" in str(trial.error) and _has_a_list(trial),
             "A finding that is loaded from a checkpoint is a list. Turn each finding into a tuple before you compare.",
         ),
         Mistake(
@@ -132,6 +137,10 @@ def _check_file_node(node: Any) -> Iterator[Trial]:
             yield replace(call, subject="other fields written", expected=[], got=others)
 
 
+def _file(trial: Trial) -> str | None:
+    return trial.inputs[0]["path"] if trial.inputs else None
+
+
 def _no_such_field(key: Any) -> str:
     nearest = get_close_matches(str(key), FIELDS, n=1)
     advice = f" Did you mean `{nearest[0]}`?" if nearest else ""
@@ -152,7 +161,7 @@ CHECK_FILE = Exercise(
     check=_check_file_node,
     untouched=Mistake(
         "starter",
-        lambda trial: "half.py" in trial.given and isinstance(trial.error, SyntaxError),
+        lambda trial: _file(trial) == "half.py" and isinstance(trial.error, SyntaxError),
         "A syntax error in one file still stops the whole review.",
     ),
     mistakes=(
@@ -163,12 +172,14 @@ CHECK_FILE = Exercise(
         ),
         Mistake(
             "value-error",
-            lambda trial: isinstance(trial.error, ValueError) and trial.given.startswith(("`photo.py`", "`huge.py`")),
+            lambda trial: isinstance(trial.error, ValueError) and _file(trial) in ("photo.py", "huge.py"),
             "`read_file` raises `ValueError` for a file that is binary or too large. Skip that file too.",
         ),
         Mistake(
             "too-deep",
-            lambda trial: isinstance(trial.error, RecursionError | MemoryError) and "50,000" in trial.given,
+            lambda trial: (
+                isinstance(trial.error, RecursionError | MemoryError) and _file(trial) in ("long.py", "deep.py")
+            ),
             "For deeply nested code, `parse` raises `RecursionError` or `MemoryError`. Catch both.",
         ),
         Mistake(
@@ -251,6 +262,11 @@ def _check_dispatch(router: Any) -> Iterator[Trial]:
         yield call if call.error else replace(call, got=_route_in_words(call.got, folder))
 
 
+def _is_locked_after(trial: Trial, attempts: int) -> bool:
+    """Whether the router was given one file, which this many attempts have failed to read."""
+    return any(state["status"] == {"a.py": _LOCKED} and state["attempts"] == attempts for state in trial.inputs)
+
+
 def _misspelt_field(trial: Trial) -> str | None:
     """The key of a `KeyError`, if it is nearly the name of a field."""
     if not isinstance(trial.error, KeyError):
@@ -275,19 +291,19 @@ DISPATCH = Exercise(
     check=_check_dispatch,
     untouched=Mistake(
         "starter",
-        lambda trial: trial.got == _DRAFT and trial.given.endswith(f"{{'a.py': '{_LOCKED}'}}` and `attempts` is `1`"),
+        lambda trial: trial.got == _DRAFT and _is_locked_after(trial, attempts=1),
         "A file that could not be read gets no second attempt.",
     ),
     mistakes=(
         Mistake("not-a-field", _misspelt_field, lambda trial: _no_such_field(_misspelt_field(trial))),
         Mistake(
             "unbounded",
-            lambda trial: trial.given.endswith("`3`") and trial.got == _sends(["a.py"]),
+            lambda trial: _is_locked_after(trial, attempts=3) and trial.got == _sends(["a.py"]),
             "Three attempts have been made, but the router sends the file again. Return `'write_draft'` here.",
         ),
         Mistake(
             "gives-up-early",
-            lambda trial: trial.given.endswith("`2`") and trial.got == _DRAFT,
+            lambda trial: _is_locked_after(trial, attempts=2) and trial.got == _DRAFT,
             "`attempts` is the number of attempts that have been made. After two attempts, one is left.",
         ),
         Mistake(
