@@ -98,12 +98,23 @@ def has_right_to_left(text: str) -> bool:
 
 def show(value: Any, width: int = 60) -> str:
     """The value much as Python writes it, within `width` columns. Messages show as role and text."""
+    return cut(_beginning(value, width), width)
+
+
+def is_too_long(value: Any, width: int) -> bool:
+    """Whether `show` has to leave out the end of the value."""
+    text = _beginning(value, width)
+    return cut(text, width) != text
+
+
+def _beginning(value: Any, width: int) -> str:
+    """More than enough of the value's text to fill `width` columns."""
     text = ""
     for piece in _pieces(value, width, ()):
         text += piece
         if len(text) > width * 2:
             break
-    return cut(clean(text), width)
+    return clean(text)
 
 
 def show_node(name: str) -> str:

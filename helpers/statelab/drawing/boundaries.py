@@ -1,28 +1,44 @@
 """What crossed each schema boundary in a run: in through the input, to and from each node, and out."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum
 from typing import Any
 
 from langgraph.types import Command
 
 from statelab.drawing.layout import place_sentence
 from statelab.drawing.pictures import Picture, text_table
-from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, Box, Line, Scene, Text, text_width
+from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, PROSE_WIDTH, Box, Line, Scene, Text, text_width
 from statelab.drawing.timelines import require_trace
 from statelab.model.records import Step, Task, Trace
 from statelab.model.values import ABSENT, START
-from statelab.phrasing import clean, count, cut, show, show_error, width_of
+from statelab.phrasing import clean, count, cut, show, show_error, times, width_of
 
 _NODES, _ROWS = 5, 12  # With more than these, the rest are folded.
 _WIDEST = 40  # Columns of text in a cell.
 _PAD, _GAP, _WALL, _HEAD, _ROW, _CELL = 7, 8, 34, 52, 48, 40
+_NARROWEST = 8
+
+
+class _Fact(Enum):
+    """What can be true of a field at a boundary. The value is its symbol."""
+
+    VISIBLE = "○"
+    HIDDEN = "⊘"
+    WRITTEN = "●"
+    DROPPED = "✕"
+    KEPT_IN = "■"
+    CROSSED = "→"
+
+
 _LEGEND = {
-    "○": "the node could read it",
-    "⊘": "hidden from the node",
-    "●": "the node wrote it",
-    "✕": "thrown away",
-    "■": "not in the output schema",
+    _Fact.VISIBLE: "the node could read it",
+    _Fact.HIDDEN: "hidden from the node",
+    _Fact.WRITTEN: "the node wrote it",
+    _Fact.DROPPED: "thrown away",
+    _Fact.KEPT_IN: "not in the output schema",
 }
 
 
@@ -33,8 +49,17 @@ class _Cell:
     note: str = ""
     value: str = ""
     tone: str | None = None
-    dashed: bool = False
-    boxed: bool = True
+    facts: tuple[_Fact, ...] = ()
+
+    @property
+    def boxed(self) -> bool:
+        return _Fact.KEPT_IN not in self.facts
+
+
+def _stating(facts: list[_Fact], words: str, value: Any = ABSENT, tone: str | None = None) -> _Cell:
+    """A cell whose note begins with the symbols of its facts."""
+    note = " ".join([*(fact.value for fact in facts), words])
+    return _Cell(note, "" if value is ABSENT else show(value, _WIDEST), tone, tuple(facts))
 
 
 @dataclass(frozen=True)
@@ -98,9 +123,9 @@ def _rows(run: Trace, every: list[str], dropped: list[str]) -> list[str]:
 
 def _way_in(run: Trace, given: list[Task], name: str) -> _Cell:
     if (lost := _last(name, [task.dropped for task in given])) is not ABSENT:
-        return _Cell("✕ dropped", show(lost, _WIDEST), "lost")
+        return _stating([_Fact.DROPPED], "dropped", lost, "lost")
     if (value := _last(name, [dict(task.writes) for task in given])) is not ABSENT:
-        return _Cell("→ let in", show(value, _WIDEST), "edited")
+        return _stating([_Fact.CROSSED], "let in", value, "edited")
     return _Cell("not given" if name in run.fields and run.fields[name].in_input else "")
 
 
@@ -111,34 +136,31 @@ def _way_out(run: Trace, name: str) -> _Cell:
         if run.error:
             return _Cell("no output")
         if isinstance(run.output, Mapping) and name in run.output:
-            return _Cell("→ came out", show(run.output[name], _WIDEST), "edited")
+            return _stating([_Fact.CROSSED], "came out", run.output[name], "edited")
     elif (value := _last(name, [step.state for step in run.steps[-1:]])) is not ABSENT:
-        return _Cell("■ kept in", show(value, _WIDEST), "replaced", boxed=False)
+        return _stating([_Fact.KEPT_IN], "kept in", value, "replaced")
     return _Cell("no value")
 
 
 def _at_node(run: Trace, tasks: list[Task], name: str) -> _Cell:
-    sight = "○" if _could_read(run, tasks, name) else "⊘"
+    sight = _Fact.VISIBLE if any(_could_read(run, task, name) for task in tasks) else _Fact.HIDDEN
     if (lost := _last(name, [task.dropped for task in tasks])) is not ABSENT:
-        return _Cell("✕ dropped", show(lost, _WIDEST), "lost")
+        return _stating([_Fact.DROPPED], "dropped", lost, "lost")
     if (value := _last(name, [dict(task.writes) for task in tasks])) is not ABSENT:
-        return _Cell(f"{sight} ● wrote", show(value, _WIDEST), "merged", dashed=sight == "⊘")
-    if sight == "⊘":
-        return _Cell("⊘ hidden", tone="mutated", dashed=True) if name in run.fields else _Cell()
+        return _stating([sight, _Fact.WRITTEN], "wrote", value, "merged")
+    if sight is _Fact.HIDDEN:
+        return _stating([sight], "hidden", tone="mutated") if name in run.fields else _Cell()
     if all(task.read is ABSENT for task in tasks):
         return _Cell("did not start")
     value = _last(name, [task.read for task in tasks])
-    return _Cell("○ no value") if value is ABSENT else _Cell("○ received", show(value, _WIDEST), "first")
+    return _stating([sight], "no value") if value is ABSENT else _stating([sight], "received", value, "first")
 
 
-def _could_read(run: Trace, tasks: list[Task], name: str) -> bool:
+def _could_read(run: Trace, task: Task, name: str) -> bool:
     """A Send's payload takes the place of whatever the node's schema would have handed it."""
-    return any(
-        isinstance(task.read, Mapping) and name in task.read
-        if task.sent
-        else name in run.blueprint.nodes[task.node].reads
-        for task in tasks
-    )
+    if task.sent:
+        return isinstance(task.read, Mapping) and name in task.read
+    return name in run.blueprint.nodes[task.node].reads
 
 
 def _last(name: str, mappings: list[Any]) -> Any:
@@ -149,7 +171,7 @@ def _node_columns(run: Trace, tasks: dict[str, list[Task]], names: list[str]) ->
     """A column for each node that ran. If there are too many, one column counts those in the middle."""
     columns = [
         _Column(
-            clean(node) + f" ×{len(own)}" * (len(own) > 1),
+            times(clean(node), len(own)),
             "a Send" if all(task.sent for task in own) else _name_of(run.blueprint.nodes[node].schema),
             tuple(_at_node(run, own, name) for name in names),
         )
@@ -163,9 +185,12 @@ def _node_columns(run: Trace, tasks: dict[str, list[Task]], names: list[str]) ->
 
 
 def _counted(cells: list[_Cell]) -> _Cell:
-    totals = {symbol: sum(symbol in cell.note for cell in cells) for symbol in "○⊘●✕"}
-    sight, writes = (" ".join(f"{s}{totals[s]}" for s in pair if totals[s]) for pair in ("○⊘", "●✕"))
-    return _Cell(sight, writes)
+    totals = Counter(fact for cell in cells for fact in cell.facts)
+
+    def tally(*facts: _Fact) -> str:
+        return " ".join(f"{fact.value}{totals[fact]}" for fact in facts if totals[fact])
+
+    return _Cell(tally(_Fact.VISIBLE, _Fact.HIDDEN), tally(_Fact.WRITTEN, _Fact.DROPPED), facts=tuple(totals))
 
 
 def _remarks(run: Trace, steps: tuple[Step, ...], left_out: list[str]) -> list[tuple[str, str]]:
@@ -200,17 +225,16 @@ def _pixels(characters: int) -> int:
     return round(text_width("x") * characters) + 2 * _PAD
 
 
+def _need(column: _Column) -> int:
+    in_cells = [text for cell in column.cells for text in (cell.note, cell.value)]
+    return max(map(width_of, [column.title, column.caption, *in_cells]))
+
+
 def _widths(columns: list[_Column], room: float) -> list[int]:
     """Each column's width in characters: what it needs, up to the highest limit at which all of them fit."""
-    needs = [
-        max(
-            map(
-                width_of, (column.title, column.caption, *(t for cell in column.cells for t in (cell.note, cell.value)))
-            )
-        )
-        for column in columns
-    ]
-    limit = next((n for n in range(_WIDEST, 8, -1) if sum(_pixels(min(need, n)) for need in needs) <= room), 8)
+    needs = [_need(column) for column in columns]
+    limits = range(_WIDEST, _NARROWEST, -1)
+    limit = next((each for each in limits if sum(_pixels(min(need, each)) for need in needs) <= room), _NARROWEST)
     return [min(need, limit) for need in needs]
 
 
@@ -223,7 +247,8 @@ def _paint(run: Trace, names: list[str], columns: list[_Column]) -> Scene:
     for name, top in zip(names, tops, strict=True):
         kind = _kind(run, name)
         scene.add(Text(MARGIN, top + (17 if kind else 24), _label(name), bold=True))
-        scene.add(*[Text(MARGIN, top + 32, kind, "muted", 11, mono=False)] * bool(kind))
+        if kind:
+            scene.add(Text(MARGIN, top + 32, kind, "muted", 11, mono=False))
     edges = []
     for column, width, gap in zip(columns, widths, [*gaps, 0], strict=True):
         _paint_heading(scene, column, x, width, is_end=column is columns[0] or column is columns[-1])
@@ -249,7 +274,7 @@ def _paint_heading(scene: Scene, column: _Column, x: float, width: int, is_end: 
 
 def _paint_cell(scene: Scene, cell: _Cell, x: float, top: float, width: int) -> None:
     if cell.tone and cell.boxed:
-        scene.add(Box(x, top, _pixels(width), _CELL, f"{cell.tone}-fill", cell.tone, cell.dashed))
+        scene.add(Box(x, top, _pixels(width), _CELL, f"{cell.tone}-fill", cell.tone, dashed=_Fact.HIDDEN in cell.facts))
     if cell.note:
         scene.add(Text(x + _PAD, top + (16 if cell.value else 24), cut(cell.note, width + 1), cell.tone or "muted", 11))
     if cell.value:
@@ -264,17 +289,17 @@ def _paint_wall(scene: Scene, left: float, tops: list[int], doors: list[bool], c
         for start, height in ((-4, 11), (33, 11)) if is_open else ((-4, _ROW),):
             scene.add(Box(middle - 3, top + start, 6, height, "pill", radius=0))
         if cell.tone:
-            end = left + _WALL - 3 if cell.tone == "edited" else middle - 4
+            end = left + _WALL - 3 if _Fact.CROSSED in cell.facts else middle - 4
             scene.add(Line(((left + 2, top + _CELL / 2), (end, top + _CELL / 2)), cell.tone, arrow=True))
 
 
 def _place_legend(scene: Scene, columns: list[_Column]) -> None:
-    notes = "".join(cell.note for column in columns for cell in column.cells)
-    entries = [f"{symbol} {words}" for symbol, words in _LEGEND.items() if symbol in notes]
+    facts = {fact for column in columns for cell in column.cells for fact in cell.facts}
+    entries = [f"{fact.value} {words}" for fact, words in _LEGEND.items() if fact in facts]
     x: float = MARGIN
     for entry in ["A gap in a wall: that schema has the field", *entries]:
         width = text_width(entry, 11, False)
-        if x + width > max(scene.width, 620) - MARGIN:
+        if x + width > max(scene.width, PROSE_WIDTH) - MARGIN:
             x, scene.height = MARGIN, scene.height + 17
         scene.add(Text(x, scene.height + 13, entry, "muted", 11, mono=False))
         scene.width = max(scene.width, x + width + MARGIN)
@@ -285,13 +310,18 @@ def _place_legend(scene: Scene, columns: list[_Column]) -> None:
 def _description(names: list[str], columns: list[_Column]) -> str:
     """For those who cannot see the picture."""
 
-    def fields(column: _Column, symbol: str) -> str:
-        found = [_label(name) for name, cell in zip(names, column.cells, strict=True) if symbol in cell.note]
+    def fields(column: _Column, fact: _Fact) -> str:
+        found = [_label(name) for name, cell in zip(names, column.cells, strict=True) if fact in cell.facts]
         return ", ".join(found) or "nothing"
 
     first, *nodes, last = columns
-    inside = "".join(f" {cut(n.title, 40)} could read {fields(n, '○')}, and wrote {fields(n, '●')}." for n in nodes)
-    return (
-        f"What crossed each boundary. Let in: {fields(first, '→')}. Dropped: {fields(first, '✕')}.{inside} "
-        f"Came out: {fields(last, '→')}. Kept in: {fields(last, '■')}."
-    )
+    sentences = [
+        "What crossed each boundary.",
+        f"Let in: {fields(first, _Fact.CROSSED)}. Dropped: {fields(first, _Fact.DROPPED)}.",
+        *(
+            f"{cut(node.title, 40)} could read {fields(node, _Fact.VISIBLE)}, and wrote {fields(node, _Fact.WRITTEN)}."
+            for node in nodes
+        ),
+        f"Came out: {fields(last, _Fact.CROSSED)}. Kept in: {fields(last, _Fact.KEPT_IN)}.",
+    ]
+    return " ".join(sentences)

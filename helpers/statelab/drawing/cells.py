@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 from langchain_core.messages import BaseMessage
 
-from statelab.drawing.items import KEPT, Item, MessageIds, is_messages, items_of
+from statelab.drawing.items import LISTED, MOST_COMPARED, TOTAL, Item, MessageIds, is_messages, items_of
 from statelab.model.copying import same
 from statelab.model.declarations import Field
-from statelab.model.records import Merge, Step
+from statelab.model.records import Merge, Mutation, Step
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.phrasing import count, cut, show, show_node
+from statelab.phrasing import count, cut, is_too_long, show, show_node
 
-_VALUE_WIDTH = 130
+_VALUE_WIDTH = 130  # About three lines of the widest cell.
 _NOTE_WIDTH = 60
+_LEFT_WIDTH = 20  # The old value is in the cell before, so a note only has to recall it.
+_SUM_WIDTH = 16  # `left ⊕ right` is written out where it fits a narrow cell.
 _NOTES = 4
 _ITEMS = 7
 
@@ -55,17 +57,15 @@ def cell_of(
         was = merges[-1].result if merges else before
         return _holding("edited", [Note(f"✎ edited, was {show(was, _NOTE_WIDTH)}")], ABSENT, step.edits[name], ids)
     mutations = [(task, each) for task in step.tasks for each in task.mutations if each.field == name]
-    in_place = [
-        Note(f"⚠ {'edited' if each.by == 'node' else each.by + ' edited'} in place", by(task.node))
-        for task, each in mutations
-        if each.leaked
-    ] + [Note("⚠ reducer edited left") for merge in merges[:1] if merge.mutated_left and not mutations]
+    in_place = [Note(_in_place(each), by(task.node)) for task, each in mutations if each.leaked]
+    if merges and merges[0].mutated_left and not mutations:
+        in_place.append(Note("⚠ reducer edited left"))
     if step.status in ("failed", "left") and (cell := _unsaved(step, name, merges, by)):
         return cell
     if merges:
         notes = in_place + _few_merges(merges, field, by)
         replaced = any(merge.how in ("replace", "overwrite") for merge in merges)
-        tone = "mutated" if in_place else "replaced" if replaced else "first" if merges[-1].how == "first" else "merged"
+        tone = "mutated" if in_place else _tone(merges[-1], replaced)
         # A list that replaces another is a new list, however alike they are. Messages still show what went missing.
         compared = before if not replaced or is_messages(before) else ABSENT
         return _holding(tone, notes, compared, after, ids, unsaved=step.status == "paused")
@@ -77,6 +77,16 @@ def cell_of(
     if dropped:
         return Cell("lost", (Note(f"✕ {cut(dropped[0].text, 14)} not let in"),), show(after, _VALUE_WIDTH))
     return _unwritten(step, field, earlier, ids)
+
+
+def _in_place(mutation: Mutation) -> str:
+    return "⚠ edited in place" if mutation.by == "node" else f"⚠ {mutation.by} edited in place"
+
+
+def _tone(last: Merge, replaced: bool) -> str:
+    if replaced:
+        return "replaced"
+    return "first" if last.how == "first" else "merged"
 
 
 class _Byline:
@@ -92,11 +102,11 @@ class _Byline:
 def _holding(tone: str, notes: list[Note], before: Any, after: Any, ids: MessageIds, unsaved: bool = False) -> Cell:
     items = items_of(before, after, ids, _ITEMS) or []
     if is_messages(after) or (is_messages(before) and items):
-        return Cell(tone, tuple(notes), None, (*items, Item("=", count(len(after), "message"))), unsaved)
+        return Cell(tone, tuple(notes), None, (*items, Item(TOTAL, count(len(after), "message"))), unsaved)
     if before is ABSENT:
-        items = [Item(KEPT if item.text.startswith("…") else "·", item.text) for item in items]
+        items = [item if item.is_fold else Item(LISTED, item.text) for item in items]
     if len(items) > 2:
-        items.append(Item("=", count(len(after), "key" if type(after) is dict else "item")))
+        items.append(Item(TOTAL, count(len(after), "key" if type(after) is dict else "item")))
     return Cell(tone, tuple(notes), show(after, _VALUE_WIDTH), tuple(items) if len(items) > 1 else (), unsaved)
 
 
@@ -120,14 +130,14 @@ def _write(merge: Merge, field: Field) -> str:
         right = count(len(merge.right), "message")  # LangGraph has put a generated id into each dict.
     if merge.how == "ignored":
         return f"✕ {right} ignored"
-    left = show(merge.left, 20) if merge.how == "reduce" and not is_messages(merge.result) else None
-    return f"{left} ⊕ {right}" if left and len(left + right) <= 16 else f"⊕ {right}"
+    left = show(merge.left, _LEFT_WIDTH) if merge.how == "reduce" and not is_messages(merge.result) else None
+    return f"{left} ⊕ {right}" if left and len(left + right) <= _SUM_WIDTH else f"⊕ {right}"
 
 
 def _former(old: Any, new: Any) -> str:
     """Of a model or dataclass that is too long to show, only the attributes that changed."""
     text = brief(old)
-    if text.endswith("…") and type(old) is type(new) and not isinstance(old, dict | BaseMessage):
+    if is_too_long(old, _NOTE_WIDTH) and type(old) is type(new) and not isinstance(old, dict | BaseMessage):
         was, now = entries(old) or {}, entries(new) or {}
         changed = [
             f"{name}={show(value, _NOTE_WIDTH)}" for name, value in was.items() if not same(value, now.get(name))
@@ -140,7 +150,7 @@ def brief(value: Any, width: int = _NOTE_WIDTH) -> str:
     """A value in a few words. Messages are counted."""
     if not is_messages(value):
         return show(value, width)
-    removals = sum(getattr(each, "type", "") == "remove" for each in value[:1000])
+    removals = sum(getattr(each, "type", "") == "remove" for each in value[:MOST_COMPARED])
     kinds = ((removals, "removal"), (len(value) - removals, "message"))
     return ", ".join(count(number, noun) for number, noun in kinds if number)
 
@@ -156,7 +166,7 @@ def _unsaved(step: Step, name: str, merges: list[Merge], by: _Byline) -> Cell | 
         return Cell("lost", _few(notes, len(writes)), "step not saved")
     if type(step.error).__name__ == "InvalidUpdateError" and len(writes) > 1:
         return Cell("lost", _few(notes, len(writes)), f"✕ {len(writes):,} writes clash")
-    left = show(refused[0].left, 20)
+    left = show(refused[0].left, _LEFT_WIDTH)
     return Cell("lost", (Note(f"{left} ⊕ {brief(refused[0].right)}", by(refused[0].writer)),), "✕ reducer raised")
 
 

@@ -1,6 +1,7 @@
 """A thread's checkpoints as a tree, oldest at the top, read with LangGraph's public `get_state_history`."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,7 +17,7 @@ from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, Box, Line, Scene, Text, 
 from statelab.model.copying import same
 from statelab.model.declarations import require_fields
 from statelab.model.values import ABSENT, START
-from statelab.phrasing import clean, count, cut, show, show_node
+from statelab.phrasing import clean, count, cut, show, show_node, times
 from statelab.recording.blueprints import blueprint_of, require_graph
 
 _FIRST, _LAST, _ROWS = 3, 10, 24  # A thread of more than _ROWS keeps its ends, and its latest branches.
@@ -25,6 +26,7 @@ _LINE, _GAP = 16, 18
 _LANE, _LANES_WIDTH = 24, 120
 _NAMES, _VALUES = 20, 64  # Columns of text.
 _TONES = {"input": "first", "loop": "merged", "update": "edited", "fork": "mutated"}
+_NOT_MERGED = "not merged yet: "
 _EXAMPLE = "{'configurable': {'thread_id': 'one'}}"
 
 Words = tuple[str, str]  # Text and its colour.
@@ -53,7 +55,8 @@ def draw_checkpoints(
     A long thread is folded; `checkpoints` chooses the numbers to show instead, and `fields` the fields.
     """
     declared = blueprint_of(require_graph(graph)).fields
-    names = list(declared) if fields is None else [fields] if isinstance(fields, str) else list(fields)
+    wanted = declared if fields is None else fields
+    names = [wanted] if isinstance(wanted, str) else list(wanted)
     require_fields(names, declared)
     history, current = _read(graph, config)
     numbers = {_id(each.config): number for number, each in history.items()}
@@ -147,7 +150,8 @@ def _row(number: int, parent: int | None, history: Mapping[int, StateSnapshot], 
     for task in saved.tasks:
         if task.name == START and isinstance(task.result, Mapping):
             given = {name: value for name, value in task.result.items() if name in names}
-            changes += [(f"not merged yet: {show(given, _VALUES - 16)}", "muted")] * bool(given)
+            if given:
+                changes.append((f"{_NOT_MERGED}{show(given, _VALUES - len(_NOT_MERGED))}", "muted"))
     changes = changes or [(f"a copy of {parent}" if source == "fork" else "nothing", "muted")]
     ran = _names(history[parent].next) if parent and source == "loop" else ""
     return _Row(number, parent, cut(clean(source), 6), ran, tuple(changes), _next(saved))
@@ -160,13 +164,13 @@ def _change(old: Any, new: Any) -> str:
         if len(new) > len(old) and same(old, new[: len(old)]):
             return f"+ {show(new[len(old) :], 44)}"
         if old and isinstance(old[0], BaseMessage):
-            edited = ", edited" * (len(old) == len(new))
+            edited = ", edited" if len(old) == len(new) else ""
             return f"{len(old):,} → {count(len(new), 'message')}{edited}"
     return f"{show(old, 20)} → {show(new, 24)}"
 
 
 def _names(nodes: Sequence[str]) -> str:
-    each = (show_node(name) + f" ×{nodes.count(name)}" * (nodes.count(name) > 1) for name in dict.fromkeys(nodes))
+    each = (times(show_node(name), number) for name, number in Counter(nodes).items())
     return cut(", ".join(each), _NAMES)
 
 
@@ -191,7 +195,7 @@ def _table(rows: list[_Row], total: int, current: int) -> str:
     gaps = {number: [("", "", "", "", words, "")] for number, words in _hidden(rows, total).items()}
     for row in rows:
         changes, coming = ("; ".join(text for text, _ in part) for part in (row.changes, row.next))
-        number = f"{row.number}{' (current)' * (row.number == current)}"
+        number = f"{row.number} (current)" if row.number == current else str(row.number)
         lines += [*gaps.get(row.number, ()), (number, str(row.parent or ""), row.source, row.ran, changes, coming)]
     return text_table([*lines, *gaps.get(total + 1, ())])
 
@@ -200,7 +204,8 @@ def _ancestors(number: int, parents: Mapping[int, int | None]) -> list[int]:
     """Nearest first. A parent is saved before its child, which also rules out a cycle."""
     found = []
     while (parent := parents[number]) and parent < number:
-        found.append(number := parent)
+        found.append(parent)
+        number = parent
     return found
 
 

@@ -12,10 +12,11 @@ from statelab.model.copying import same
 from statelab.model.records import Step, Trace
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.phrasing import GENERATED_ID, show, show_error, show_node
+from statelab.phrasing import GENERATED_ID, is_too_long, show, show_error, show_node
 
 _DEEPEST = 12  # A value may hold itself.
-_WIDTH = 44
+_WIDTH = 44  # Two values and their labels fit on one line.
+_LEAD_IN = 12  # Characters that two texts share, shown before the place where they differ.
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,8 @@ def first_difference(a: Trace, b: Trace, labels: tuple[str, str]) -> Difference 
             return found(one.index, None, f"asks {left}", f"asks {right}")
     shared = min(len(a.steps), len(b.steps))
     if len(a.steps) != len(b.steps):
-        return found(
-            shared, None, *(_outcome(run.steps[shared]) if run.steps[shared:] else "has ended" for run in (a, b))
-        )
+        left, right = (_outcome(run.steps[shared]) if shared < len(run.steps) else "has ended" for run in (a, b))
+        return found(shared, None, left, right)
     left, right = (show_error(run.error, 80) if run.error else "no error" for run in (a, b))
     return None if left == right else found(shared - 1, None, left, right)
 
@@ -70,19 +70,22 @@ def _apart(left: Any, right: Any) -> tuple[str, str]:
     path = ""
     for _ in range(_DEEPEST):
         words = show(left, _WIDTH), show(right, _WIDTH)
-        is_cut = any(word.endswith("…") for word in words) and not isinstance(left, str | BaseMessage)
+        is_long = is_too_long(left, _WIDTH) or is_too_long(right, _WIDTH)
+        is_cut = is_long and not isinstance(left, str | BaseMessage)
         if type(left) is not type(right) or not (words[0] == words[1] or is_cut):
             break
         if type(left) is list and len(left) != len(right):
             words = f"a list of {len(left):,}", f"a list of {len(right):,}"
             break
         if type(left) is str:
-            start = max(len(os.path.commonprefix([left, right])) - 12, 0)
+            start = max(len(os.path.commonprefix([left, right])) - _LEAD_IN, 0)
             words = show(f"…{left[start:]}", _WIDTH), show(f"…{right[start:]}", _WIDTH)
             break
-        if (part := next((each for each in _parts(left, right) if not _alike(*each[1:])), None)) is None:
+        differing = ((way, one, other) for way, one, other in _parts(left, right) if not _alike(one, other))
+        if (part := next(differing, None)) is None:
             break
-        path, left, right = path + part[0], part[1], part[2]
+        way, left, right = part
+        path += way
     return (f"{path} is {words[0]}", f"{path} is {words[1]}") if path else words
 
 

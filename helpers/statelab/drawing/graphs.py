@@ -15,6 +15,10 @@ from statelab.phrasing import clean, cut, cut_name, show_node
 from statelab.recording.blueprints import blueprint_of, require_graph
 
 _HEIGHT = 28
+_WIDEST = PAGE_WIDTH * 1.3  # A browser shrinks a wider picture to fit, and beyond this its text gets too small.
+_EDGES_SPOKEN = 40
+_ARC_SAMPLES = 40  # Points of an arc that are tested against each node.
+_ARROWS = {"edge": "-->", "join": "==>", "route": "-?>", "goto": "-?>"}
 _MEANINGS = {"route": "a router's choice", "goto": "a Command's goto"}
 
 Point = tuple[float, float]
@@ -27,50 +31,76 @@ def draw_graph(graph: Any) -> Picture:
 
 def draw_blueprint(blueprint: Blueprint) -> Picture:
     """Draw what a graph declares."""
-    edges = _with_implied(blueprint)
+    edges, guessed = _with_implied(blueprint)
     labels = {name: _label(blueprint, name) for name in (START, *blueprint.nodes, END)}
     if not any(edge.target == END for edge in edges):
         del labels[END]
-    drawn = _bundled(edges)
-    ranks, backward = _rank(list(labels), drawn)
-    forward = [edge for edge in drawn if edge not in backward]
-    scene = _paint(*_layer(ranks, forward), backward, labels, upright=False)
-    if scene.width > PAGE_WIDTH * 1.3:
-        upright = _paint(*_layer(_with_label_layers(ranks, forward), forward), backward, labels, upright=True)
-        scene = min(scene, upright, key=lambda each: each.width)
-    kinds = {edge.kind for edge in edges}
-    notes = [f"Dashed: {' or '.join(_MEANINGS[k] for k in _MEANINGS if k in kinds)}."] * bool(kinds & _MEANINGS.keys())
-    notes += ["Blue: a join, which waits for all its sources."] * ("join" in kinds)
-    notes += ["?: guessed, as the graph does not declare it."] * any(edge.label == "?" for edge in edges)
-    if notes:
-        place_sentence(scene, " ".join(notes), "muted")
-    arrows = {"edge": "-->", "join": "==>", "route": "-?>", "goto": "-?>"}
-    lines = [f"{labels[e.source]} {arrows[e.kind]} {labels[e.target]} {clean(e.label)}".strip() for e in edges]
-    spoken = "; ".join(f"{labels[edge.source]} to {labels[edge.target]}" for edge in edges[:40])
+    scene = _in_layers(_bundled(edges), labels)
+    if key := _key(edges, guessed):
+        place_sentence(scene, key, "muted")
+    lines = [f"{labels[e.source]} {_ARROWS[e.kind]} {labels[e.target]} {clean(e.label)}".strip() for e in edges]
+    spoken = "; ".join(f"{labels[edge.source]} to {labels[edge.target]}" for edge in edges[:_EDGES_SPOKEN])
     return Picture(scene, "\n".join(lines), f"Graph with these edges: {spoken}.")
+
+
+def _in_layers(edges: list[Edge], labels: dict[str, str]) -> Scene:
+    """From left to right or, if that is too wide, from top to bottom."""
+    ranks, backward = _rank(list(labels), edges)
+    looping = set(backward)
+    forward = [edge for edge in edges if edge not in looping]
+    scene = _paint(*_layer(ranks, forward), backward, labels, upright=False)
+    if scene.width <= _WIDEST:
+        return scene
+    upright = _paint(*_layer(_with_label_layers(ranks, forward), forward), backward, labels, upright=True)
+    return min(scene, upright, key=lambda each: each.width)
+
+
+def _key(edges: list[Edge], guessed: list[Edge]) -> str:
+    """What the styles of line in the picture mean."""
+    kinds = {edge.kind for edge in edges}
+    notes = []
+    if choices := [meaning for kind, meaning in _MEANINGS.items() if kind in kinds]:
+        notes.append(f"Dashed: {' or '.join(choices)}.")
+    if "join" in kinds:
+        notes.append("Blue: a join, which waits for all its sources.")
+    if guessed:
+        notes.append("?: guessed, as the graph does not declare it.")
+    return " ".join(notes)
 
 
 def _label(blueprint: Blueprint, name: str) -> str:
     if name in (START, END):
-        return name.strip("_").upper()
-    node = blueprint.nodes[name]
-    return cut_name(show_node(name), 26) + " ▸" * node.has_subgraph + " (defer)" * node.deferred
+        return "START" if name == START else "END"
+    node, label = blueprint.nodes[name], cut_name(show_node(name), 26)
+    if node.has_subgraph:
+        label += " ▸"
+    if node.deferred:
+        label += " (defer)"
+    return label
 
 
-def _with_implied(blueprint: Blueprint) -> list[Edge]:
-    """Add what the graph leaves unsaid: where an undeclared router may lead, and that a last node ends the run."""
-    edges = [edge for edge in blueprint.edges if edge.target == END or edge.target in blueprint.nodes]
-    unreached = [name for name in blueprint.nodes if all(edge.target != name for edge in edges)]
-    for source in dict.fromkeys(blueprint.open_routers):
-        edges += [Edge(source, target, "route", "?") for target in unreached or [END]]
-    return edges + [Edge(name, END, "edge") for name in blueprint.nodes if all(e.source != name for e in edges)]
+def _with_implied(blueprint: Blueprint) -> tuple[list[Edge], list[Edge]]:
+    """All the edges, and those of them that are guesses.
+
+    A graph leaves two things unsaid: where an undeclared router may lead, and that a last node ends the run.
+    """
+    declared = [edge for edge in blueprint.edges if edge.target == END or edge.target in blueprint.nodes]
+    reached = {edge.target for edge in declared}
+    unreached = [name for name in blueprint.nodes if name not in reached]
+    routers = dict.fromkeys(blueprint.open_routers)
+    guessed = [Edge(source, target, "route", "?") for source in routers for target in unreached or [END]]
+    sources = {edge.source for edge in (*declared, *guessed)}
+    endings = [Edge(name, END, "edge") for name in blueprint.nodes if name not in sources]
+    return [*declared, *guessed, *endings], guessed
 
 
 def _bundled(edges: list[Edge]) -> list[Edge]:
     """One edge for all the choices that lead the same way, with their labels as they are drawn."""
     words: dict[Edge, list[str]] = {}
     for edge in edges:
-        words.setdefault(replace(edge, label=""), []).extend([cut(clean(edge.label), 16)] * bool(edge.label))
+        labels = words.setdefault(replace(edge, label=""), [])
+        if edge.label:
+            labels.append(cut(clean(edge.label), 16))
     return [replace(edge, label=cut(", ".join(each), 34)) for edge, each in words.items()]
 
 
@@ -96,10 +126,11 @@ def _rank(names: list[str], edges: list[Edge]) -> tuple[dict[str, int], list[Edg
                 backward.append(edge)
             elif edge.target not in finished:
                 path[edge.target] = iter(leaving[edge.target])
-    ranks = {name: int(name != START) for name in names}
+    ranks = {name: 0 if name == START else 1 for name in names}
+    looping = set(backward)
     for name in reversed(finished):
         for edge in leaving[name]:
-            if edge not in backward:
+            if edge not in looping:
                 ranks[edge.target] = max(ranks[edge.target], ranks[name] + 1)
     if END in ranks:
         ranks[END] = max(rank for name, rank in ranks.items() if name != END) + 1
@@ -165,7 +196,8 @@ def _paint(
             )
             across += size(item)[1] + 16
         words = [text_width(edge.label, 11) for edge in chains if edge.source in layer and not upright]
-        along += length + (gap := max([34 + 4 * min(len(layer), 4), *(width + 24 for width in words)]))
+        gap = max([34 + 4 * min(len(layer), 4), *(width + 24 for width in words)])
+        along += length + gap
     scene, far = Scene(), MARGIN + 6 + max(breadths)
     for edge, chain in chains.items():
         points = _onward([places[item] for item in chain])
@@ -192,7 +224,9 @@ def _onward(stops: list[_Place]) -> list[Point]:
     """Bezier points from the first stop's far side, through the others, to the last one's near side."""
     points = [(stops[0].along + stops[0].length / 2, stops[0].across)]
     for stop in stops[1:]:
-        (along, across), near = points[-1], stop.along - stop.length / 2 - 2 * (stop is stops[-1])
+        (along, across), near = points[-1], stop.along - stop.length / 2
+        if stop is stops[-1]:
+            near -= 2  # The tip of the arrow stays clear of the node.
         points += [((along + near) / 2, across), ((along + near) / 2, stop.across), (near, stop.across)]
         if stop is not stops[-1]:
             points += [(near + stop.length, stop.across)] * 3
@@ -214,10 +248,13 @@ def _paint_loops(
         return far + 14 * len(edges)
     signs = []
     for edge in sorted(edges, key=lambda edge: places[edge.source].along - places[edge.target].along):
-        half = (text_width(edge.label, 11) / 2 if upright else 3) * bool(edge.label)
+        half = 0.0  # Of the room that the label takes, across the flow.
+        if edge.label:
+            half = text_width(edge.label, 11) / 2 if upright else 3
         points = _detour(places[edge.source], places[edge.target], far + 14 + half, nodes)
         _paint_edge(scene, edge, points, turn)
-        signs += [(edge.label, turn((points[0][0] + points[-1][0]) / 2, far + 14 + half))] * bool(edge.label)
+        if edge.label:
+            signs.append((edge.label, turn((points[0][0] + points[-1][0]) / 2, far + 14 + half)))
         far += 14 + 2 * half
     for sign in signs:
         _paint_sign(scene, *sign)
@@ -245,7 +282,7 @@ def _detour(source: _Place, target: _Place, far: float, nodes: list[_Place]) -> 
 
 
 def _crosses(arc: list[Point], node: _Place) -> bool:
-    for t in (n / 40 for n in range(1, 40)):
+    for t in (n / _ARC_SAMPLES for n in range(1, _ARC_SAMPLES)):
         weights = (1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3
         along, across = (math.fsum(k * point[n] for k, point in zip(weights, arc, strict=True)) for n in (0, 1))
         if abs(along - node.along) < node.length / 2 and abs(across - node.across) < node.breadth / 2:
@@ -268,7 +305,11 @@ def _rounded(corners: list[Point]) -> list[Point]:
 
 def _paint_edge(scene: Scene, edge: Edge, points: list[Point], turn: Callable[..., Point]) -> None:
     colour = "merged" if edge.kind == "join" else "muted"
-    scene.add(Line(tuple(turn(*point) for point in points), colour, 1.3, edge.kind in _MEANINGS, True, True))
+    scene.add(
+        Line(
+            tuple(turn(*point) for point in points), colour, 1.3, dashed=edge.kind in _MEANINGS, curved=True, arrow=True
+        )
+    )
 
 
 def _paint_sign(scene: Scene, label: str, centre: Point) -> None:

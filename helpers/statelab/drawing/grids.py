@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from langgraph.types import Command, Send
 
@@ -13,12 +13,23 @@ from statelab.drawing.pictures import text_table
 from statelab.model.declarations import Field
 from statelab.model.records import Step, Task, Trace
 from statelab.model.values import ABSENT
-from statelab.phrasing import clean, count, cut, cut_name, show, show_error, show_node
+from statelab.phrasing import clean, count, cut, cut_name, show, show_error, show_node, times
 
 MAX_STEPS = 16
 MAX_FIELDS = 12
 _ENDS = 4  # Steps shown at each end of a folded run.
 _PILLS = 4
+_FOCUSES = 2  # Each adds three steps to the ends, and together they must stay within MAX_STEPS.
+_STRAYS = 4  # Rows for keys that are not in the schema.
+_QUESTIONS = 3
+_NAME_WIDTH = 22
+
+
+class Pill(NamedTuple):
+    """A node in a column's heading."""
+
+    text: str
+    style: Literal["ran", "input", "failed", "paused", "skipped"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +45,15 @@ class Column:
     """A step or, where `step` is None, a run of hidden ones."""
 
     step: Step | None
-    caption: str
-    pills: tuple[tuple[str, str], ...] = ()  # (text, "ran" | "input" | "failed" | "paused" | "skipped")
+    heading: str  # `3 · parallel`, or `5 steps hidden`.
+    pills: tuple[Pill, ...] = ()
     route: str = ""
     cells: tuple[Cell | None, ...] = ()
     holds: tuple[str, ...] = ()  # Each row's value afterwards, in a few words. Empty where there is none.
+
+    @property
+    def caption(self) -> str:
+        return f"step {self.heading}" if self.step else self.heading
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +75,7 @@ def steps_to_show(total: int, wanted: Iterable[int] | None, focus: Iterable[int]
         return shown
     if total <= MAX_STEPS:
         return list(range(total))
-    near = {index + offset for index in list(focus)[:2] for offset in (-1, 0, 1)}
+    near = {index + offset for index in list(focus)[:_FOCUSES] for offset in (-1, 0, 1)}
     return sorted({*range(_ENDS), *range(total - _ENDS, total), *(index for index in near if 0 <= index < total)})
 
 
@@ -71,8 +86,9 @@ def fields_to_show(runs: Sequence[Trace], indices: list[int], first: Iterable[An
         return names
     steps = [run.steps[index] for run in runs for index in indices if index < len(run.steps)]
     busy = Counter(merge.field for step in steps if not step.is_input for merge in step.merges)
-    busy.update(dict.fromkeys([*first, *(name for step in steps for name in step.edits)], 10**9))
-    chosen = set(sorted(names, key=lambda name: -busy[name])[: MAX_FIELDS - 2])
+    wanted = {*first, *(name for step in steps for name in step.edits)}
+    ranked = sorted(names, key=lambda name: (name in wanted, busy[name]), reverse=True)
+    chosen = set(ranked[: MAX_FIELDS - 2])  # The sentence that names the others takes room too.
     return [name for name in names if name in chosen]
 
 
@@ -83,7 +99,7 @@ def grid_of(run: Trace, indices: list[int], names: Sequence[str], show_ids: bool
     strays = dict.fromkeys(
         key for step in steps for task in step.tasks for key in task.dropped if key not in run.fields
     )
-    rows += [Row(key, _label(key), "not in the schema", None) for key in list(strays)[:4]]
+    rows += [Row(key, _label(key), "not in the schema", None) for key in list(strays)[:_STRAYS]]
     ids, columns, expected = MessageIds(show_ids), [], 0
     for step in steps:
         if step.index > expected:
@@ -91,21 +107,21 @@ def grid_of(run: Trace, indices: list[int], names: Sequence[str], show_ids: bool
         earlier = run.steps[step.index - 1].state if step.index else None
         cells = tuple(cell_of(step, row.name, row.field, earlier, ids) for row in rows)
         holds = _holds(step, rows)
-        columns.append(Column(step, caption_of(step), _pills(step), _route(step), cells, holds))
+        columns.append(Column(step, heading_of(step), _pills(step), _route(step), cells, holds))
         expected = step.index + 1
     if expected < len(run.steps):
         columns.append(_gap(run, expected, len(run.steps), rows))
-    hidden = [name for name in run.fields if name not in names] + list(strays)[4:]
+    hidden = [name for name in run.fields if name not in names] + list(strays)[_STRAYS:]
     return Grid(tuple(rows), tuple(columns), tuple(_remarks(run, hidden)))
 
 
-def caption_of(step: Step) -> str:
-    """`step 3 · in parallel`, and the like."""
+def heading_of(step: Step) -> str:
+    """The step's number and what is special about it: `3 · parallel`."""
     if step.status != "done":
-        return f"step {step.index} · {'to parent' if step.status == 'left' else step.status}"
+        return f"{step.index} · {'to parent' if step.status == 'left' else step.status}"
     if step.is_input and step.turn:
-        return f"step {step.index} · turn {step.turn + 1}"
-    return f"step {step.index} · parallel" if len(step.tasks) > 1 else f"step {step.index}"
+        return f"{step.index} · turn {step.turn + 1}"
+    return f"{step.index} · parallel" if len(step.tasks) > 1 else str(step.index)
 
 
 def input_word(step: Step) -> str:
@@ -127,23 +143,29 @@ def as_table(grid: Grid) -> str:
     lines: list[tuple[str, ...]] = [("step", "node", "field", "write", "value")]
     for column in grid.columns:
         nodes = " ".join([*(text for text, _ in column.pills), column.route]).strip()
-        head = [(column.caption.removeprefix("step "), nodes)]
-        for row, cell in zip(grid.rows, column.cells, strict=True):
-            if cell:
-                write = "; ".join(f"{note.text} {note.writer}".strip() for note in cell.notes)
-                value = cell.value or "; ".join(f"{item.mark} {item.text}".strip() for item in cell.items)
-                lines.append((*(head.pop() if head else ("", "")), row.label, write, value))
-        lines += [(*start, "", "", "") for start in head]
+        cells = [_in_words(row, cell) for row, cell in zip(grid.rows, column.cells, strict=True) if cell]
+        first, *others = cells or [("", "", "")]
+        lines += [(column.heading, nodes, *first), *(("", "", *each) for each in others)]
     rules = ", ".join(f"{row.label}: {row.rule}" for row in grid.rows)
     return "\n".join([text_table(lines), f"({rules})", *(sentence for _, sentence in grid.remarks)])
 
 
+def _in_words(row: Row, cell: Cell) -> tuple[str, str, str]:
+    write = "; ".join(f"{note.text} {note.writer}".strip() for note in cell.notes)
+    value = cell.value or "; ".join(f"{item.mark} {item.text}".strip() for item in cell.items)
+    return row.label, write, value
+
+
 def _label(key: Any) -> str:
-    return cut_name(clean(key), 22) if isinstance(key, str) else show(key, 22)
+    return cut_name(clean(key), _NAME_WIDTH) if isinstance(key, str) else show(key, _NAME_WIDTH)
 
 
 def _row(field: Field) -> Row:
-    rule = cut(clean(field.label), 24) + (", swapped" if field.swapped else ", private" if field.private else "")
+    rule = cut(clean(field.label), 24)
+    if field.swapped:
+        rule += ", swapped"
+    elif field.private:
+        rule += ", private"
     return Row(field.name, _label(field.name), rule, field)
 
 
@@ -156,40 +178,50 @@ def _gap(run: Trace, start: int, stop: int, rows: list[Row]) -> Column:
     return Column(None, f"{count(stop - start, 'step')} hidden", cells=(None,) * len(rows), holds=holds)
 
 
-def _pills(step: Step) -> tuple[tuple[str, str], ...]:
+def _pills(step: Step) -> tuple[Pill, ...]:
     if step.is_input:
-        return ((input_word(step), "input"),)
+        return (Pill(input_word(step), "input"),)
     groups = Counter(map(_pill, step.tasks))
-    pills = [(text + f" ×{number:,}" * (number > 1), style) for (text, style), number in groups.items()]
-    return (
-        tuple(pills) if len(pills) <= _PILLS else (*pills[: _PILLS - 1], (f"{len(pills) - _PILLS + 1} more", "skipped"))
-    )
+    pills = [Pill(times(pill.text, number), pill.style) for pill, number in groups.items()]
+    if len(pills) <= _PILLS:
+        return tuple(pills)
+    return (*pills[: _PILLS - 1], Pill(f"{len(pills) - _PILLS + 1} more", "skipped"))
 
 
-def _pill(task: Task) -> tuple[str, str]:
-    name = cut_name(show_node(task.node), 22) + " ▸" * bool(task.subgraphs)
-    name += f" ({task.attempts} tries)" * (task.attempts > 1)
-    if task.error or task.interrupts:
-        return (f"✕ {name}", "failed") if task.error else (f"‖ {name}", "paused")
+def _pill(task: Task) -> Pill:
+    name = cut_name(show_node(task.node), _NAME_WIDTH)
+    if task.subgraphs:
+        name += " ▸"
+    if task.attempts > 1:
+        name += f" ({task.attempts} tries)"
+    if task.error:
+        return Pill(f"✕ {name}", "failed")
+    if task.interrupts:
+        return Pill(f"‖ {name}", "paused")
     if task.attempts:
-        return name, "ran"
-    return f"{name} ({'cached' if task.cached else 'done before' if task.carried_over else 'not run'})", "skipped"
+        return Pill(name, "ran")
+    if task.cached:
+        return Pill(f"{name} (cached)", "skipped")
+    return Pill(f"{name} (done before)" if task.carried_over else f"{name} (not run)", "skipped")
 
 
 def _route(step: Step) -> str:
     targets = Counter(name for task in step.tasks for name in targets_of(task))
-    text = ", ".join(name + f" ×{number:,}" * (number > 1) for name, number in targets.items())
+    text = ", ".join(times(name, number) for name, number in targets.items())
     return cut(f"→ {text}", 40) if text else ""
 
 
 def _questions(step: Step) -> str:
-    """Who asks what."""
+    """Who asks what. A node that asks several questions in a row is named once."""
     asked = [(task.node, each.value) for task in step.tasks for each in task.interrupts]
-    parts = [
-        f"{cut(show_node(node), 80)} asks " * (not n or node != asked[n - 1][0]) + show(value, 80)
-        for n, (node, value) in enumerate(asked[:3])
-    ]
-    return "; ".join(parts + [f"and {len(asked) - 3:,} more"] * (len(asked) > 3))
+    parts, named = [], None
+    for node, value in asked[:_QUESTIONS]:
+        question = show(value, 80)
+        parts.append(question if node == named else f"{cut(show_node(node), 80)} asks {question}")
+        named = node
+    if len(asked) > _QUESTIONS:
+        parts.append(f"and {len(asked) - _QUESTIONS:,} more")
+    return "; ".join(parts)
 
 
 def _remarks(run: Trace, hidden: list[Any]) -> Iterable[tuple[str, str]]:

@@ -8,16 +8,21 @@ from typing import Any, NamedTuple
 from langchain_core.messages import BaseMessage
 
 from statelab.model.copying import same
+from statelab.model.values import ABSENT
 from statelab.phrasing import GENERATED_ID, clean, cut, role_of, show, text_of
 
 ADDED, REPLACED, REMOVED, KEPT = "+", "↻", "−", " "
+LISTED, TOTAL = "·", "="  # An item of a value that is compared with nothing, and the line that counts the items.
 WIDTH = 80
+MOST_COMPARED = 1000  # Of a larger collection only this many items are read, so that drawing stays quick.
+_LOOKAHEAD = 50  # How many items may go missing in a row before the next one counts as new.
 _CONTEXT = 2  # Unchanged items that stay in view once a list has to be folded.
 
 
 class Item(NamedTuple):
     mark: str
     text: str
+    is_fold: bool = False  # It stands for items that are left out.
 
 
 class MessageIds:
@@ -58,12 +63,11 @@ def items_of(before: Any, after: Any, ids: MessageIds, limit: int) -> list[Item]
         marked = _mark_messages(old, after) if have_ids else _mark_list(old, after)
     elif type(after) is dict:
         was = before if type(before) is dict else {}
-        marked = [(REMOVED, _Entry(key, was[key])) for key in islice(was, 1000) if key not in after]
-        for key, value in islice(after.items(), 1000):
-            mark = ADDED if key not in was else KEPT if same(was[key], value) else REPLACED
-            marked.append((mark, _Entry(key, value)))
-        return _fold(marked, ids, limit, 0, len(after) - 1000)
-    elif type(after) is set and len(after) <= 1000:
+        marked = [(REMOVED, _Entry(key, was[key])) for key in islice(was, MOST_COMPARED) if key not in after]
+        for key, value in islice(after.items(), MOST_COMPARED):
+            marked.append((_mark(was.get(key, ABSENT), value), _Entry(key, value)))
+        return _fold(marked, ids, limit, 0, len(after) - MOST_COMPARED)
+    elif type(after) is set and len(after) <= MOST_COMPARED:
         members = before if type(before) is set else set()
         marked = [(KEPT if x in members else ADDED, x) for x in sorted(after, key=show)]
     else:
@@ -76,6 +80,12 @@ class _Entry(NamedTuple):
     value: Any
 
 
+def _mark(old: Any, new: Any) -> str:
+    if old is ABSENT:
+        return ADDED
+    return KEPT if same(old, new) else REPLACED
+
+
 def _mark_messages(old: list[BaseMessage], new: list[BaseMessage]) -> list[tuple[str, Any]]:
     """Matched by id. A removed message is listed where it stood."""
     kept = {each.id for each in new}
@@ -84,13 +94,13 @@ def _mark_messages(old: list[BaseMessage], new: list[BaseMessage]) -> list[tuple
     previous = None
     for each in old:
         if each.id in kept:
-            was[previous := each.id] = each
+            was[each.id] = each
+            previous = each.id
         else:
             gone.setdefault(previous, []).append((REMOVED, each))
     marked = gone.pop(None, [])
     for each in new:
-        earlier = was.pop(each.id, None)
-        marked.append((ADDED if earlier is None else KEPT if same(earlier, each) else REPLACED, each))
+        marked.append((_mark(was.pop(each.id, ABSENT), each), each))
         marked += gone.pop(each.id, [])
     return marked
 
@@ -100,7 +110,7 @@ def _mark_list(old: list[Any], new: list[Any]) -> list[tuple[str, Any]]:
     marked: list[tuple[str, Any]] = []
     position = 0
     for each in new:
-        window = range(position, min(position + 50, len(old)))
+        window = range(position, min(position + _LOOKAHEAD, len(old)))
         found = next((index for index in window if same(old[index], each)), None)
         if found is None:
             marked.append((ADDED, each))
@@ -122,11 +132,11 @@ def _fold(marked: Sequence[tuple[str, Any]], ids: MessageIds, limit: int, earlie
                 shown.append((mark, value))
         marked, later = shown[: limit - 1], max(later, 0) + max(len(shown) - limit + 1, 0)
     lines = [Item(mark, _text(value, ids)) for mark, value in marked]
-    return (
-        [Item(KEPT, f"… {earlier:,} unchanged")] * (earlier > 0)
-        + lines
-        + [Item(KEPT, f"… {later:,} more")] * (later > 0)
-    )
+    if earlier > 0:
+        lines.insert(0, Item(KEPT, f"… {earlier:,} unchanged", is_fold=True))
+    if later > 0:
+        lines.append(Item(KEPT, f"… {later:,} more", is_fold=True))
+    return lines
 
 
 def _text(value: Any, ids: MessageIds) -> str:

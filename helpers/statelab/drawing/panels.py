@@ -4,11 +4,11 @@ from html import escape
 from itertools import islice
 from typing import Any
 
-from statelab.drawing.grids import caption_of, input_word, targets_of
+from statelab.drawing.grids import heading_of, input_word, targets_of
 from statelab.drawing.timelines import timeline
 from statelab.model.records import Merge, Step, Task, Trace
 from statelab.model.values import ABSENT, START
-from statelab.phrasing import count, cut, cut_name, show, show_error, show_node
+from statelab.phrasing import count, cut, cut_name, is_too_long, show, show_error, show_node
 
 _TASKS, _MERGES, _FIELDS = 6, 12, 40
 
@@ -31,7 +31,7 @@ def panel(run: Trace, step: Step) -> str:
     state = "".join(_line(name, _value(value), "sl-field") for name, value in islice(step.state.items(), _FIELDS))
     state += _more(len(step.state) - _FIELDS, "more field")
     return (
-        f'<div class="sl-heading">{escape(caption_of(step).capitalize())}</div>{ran}'
+        f'<div class="sl-heading">Step {escape(heading_of(step))}</div>{ran}'
         f"{_block('merges', merged or _quiet('No field was written.'), 'sl-caption')}"
         f"{_block('state afterwards', state or _quiet('No field has a value.'), 'sl-caption')}"
     )
@@ -81,18 +81,20 @@ def _merge(run: Trace, merge: Merge, names_writer: bool) -> str:
         "ignored": f"✕ {right} is ignored because of the Overwrite",
         "refused": f"✕ {called} raised" if run.fields[merge.field].reducer else f"✕ {right} is refused",
     }[merge.how]
-    return _line(merge.field, words + _quiet(f" from {show_node(merge.writer)}") * names_writer, "sl-field")
+    if names_writer:
+        words += _quiet(f" from {show_node(merge.writer)}")
+    return _line(merge.field, words, "sl-field")
 
 
 def _value(value: Any, width: int = 240) -> str:
     """Of a dict that is too long, something of every entry. Of such a list, the end, where the news is."""
-    text = show(value, width)
-    if text.endswith("…") and isinstance(value, dict) and width > 100:
+    text, is_cut = show(value, width), is_too_long(value, width)
+    if is_cut and isinstance(value, dict) and width > 100:
         entries = [
             f"<code>{escape(show(key, 30))}: </code>{_value(item, 80)}" for key, item in islice(value.items(), 8)
         ]
         return "<br>".join(entries) + _more(len(value) - 8, "more key")
-    if text.endswith("…") and type(value) is list and len(value) > 1:
+    if is_cut and type(value) is list and len(value) > 1:
         last = [show(item, width - 20) for item in value[-30:]]
         while len(last) > 1 and (len(last) == len(value) or len(", ".join(last)) > width - 20):
             del last[0]

@@ -23,6 +23,8 @@ from statelab.drawing.scenes import COLOURS, Box, Scene, Text
 from statelab.phrasing import has_right_to_left
 
 _RGBA = {name: to_rgba(light) for name, (light, _) in COLOURS.items()}
+_NARROWING = 0.92  # DejaVu Sans is wider than the fonts of browsers, which the layout is made for.
+_WING, _WING_ANGLE = 7, 0.4  # Each side of an arrowhead, in pixels and in radians from the line.
 _FONTS = (
     "text{font-family:system-ui,'Segoe UI',Helvetica,Arial,sans-serif;white-space:pre}"
     ".m{font-family:Menlo,'DejaVu Sans Mono',Consolas,'Liberation Mono',monospace}.b{font-weight:700}"
@@ -48,7 +50,8 @@ class _Painter(Artist):
             pen.set_foreground(_RGBA[stroke or "paper"], isRGBA=True)
             pen.set_dashes(0, (4, 3) if shape.dashed else None)
             if isinstance(shape, Box):
-                renderer.draw_path(pen, _outline(*shape[:4], shape.radius), place, _RGBA.get(shape.fill or ""))
+                outline = _outline(shape.x, shape.y, shape.width, shape.height, shape.radius)
+                renderer.draw_path(pen, outline, place, _RGBA.get(shape.fill or ""))
                 continue
             codes = [Path.MOVETO] + [Path.CURVE4 if shape.curved else Path.LINETO] * (len(shape.points) - 1)
             renderer.draw_path(pen, Path(shape.points, codes), place)
@@ -74,8 +77,7 @@ def _paint_text(renderer: Any, pen: Any, text: Text, place: Any) -> None:
 @lru_cache(maxsize=64)
 def _font(mono: bool, bold: bool, size: float) -> FontProperties:
     family = ["DejaVu Sans Mono", "DejaVu Sans"] if mono else ["DejaVu Sans"]
-    # DejaVu Sans is wider than the fonts of browsers, which the layout is made for.
-    return FontProperties(family=family, weight="bold" if bold else "normal", size=size if mono else size * 0.92)
+    return FontProperties(family=family, weight="bold" if bold else "normal", size=size if mono else size * _NARROWING)
 
 
 @lru_cache(maxsize=2048)
@@ -93,7 +95,8 @@ def _outline(x: float, y: float, width: float, height: float, radius: float) -> 
 def _arrowhead(before: tuple[float, float], tip: tuple[float, float]) -> Path:
     angle = math.atan2(tip[1] - before[1], tip[0] - before[0])
     wings = [
-        (round(tip[0] - 7 * math.cos(angle + a), 1), round(tip[1] - 7 * math.sin(angle + a), 1)) for a in (-0.4, 0.4)
+        (round(tip[0] - _WING * math.cos(side), 1), round(tip[1] - _WING * math.sin(side), 1))
+        for side in (angle - _WING_ANGLE, angle + _WING_ANGLE)
     ]
     return Path([tip, *wings, tip], closed=True)
 
@@ -107,7 +110,8 @@ class _BrowserRenderer(RendererSVG):
         self.texts: list[str] = []
 
     def write_text(self, text: Text) -> None:
-        classes = " ".join(["m"] * text.mono + ["b"] * text.bold + [text.colour])
+        styles = [name for name, applies in (("m", text.mono), ("b", text.bold)) if applies]
+        classes = " ".join([*styles, text.colour])
         anchor = "" if text.anchor == "start" else f' text-anchor="{text.anchor}"'
         # The marks keep a list's commas and brackets in their places between right-to-left items.
         words = text.text.replace(", ", "\u200e, ") + "\u200e" if has_right_to_left(text.text) else text.text

@@ -8,6 +8,8 @@ from statelab.phrasing import cut, width_of
 
 PAGE_WIDTH = 900  # What a notebook shows on a laptop, with the file browser open.
 MARGIN = 10
+PROSE_WIDTH = 620  # Sentences and legends may be this wide even under a narrower picture.
+_MONO_RATIO, _PROSE_RATIO = 0.605, 0.57  # A character's width over the font's size, in the widest usual font.
 
 # name: (light theme, dark theme). No two names share a light colour: the dark theme finds them by it.
 COLOURS = {
@@ -83,20 +85,25 @@ class Scene:
 
 def text_width(text: str, size: float = 12, mono: bool = True) -> float:
     """The room that a line needs. The browser picks the font, so this errs on the wide side."""
-    return width_of(text) * size * (0.605 if mono else 0.57)
+    return width_of(text) * size * (_MONO_RATIO if mono else _PROSE_RATIO)
 
 
 def wrap(text: str, width: int, lines: int) -> list[str]:
     """The text on at most `lines` lines of `width` columns."""
     if width_of(text) <= width:
         return [text]
-    if text.isascii():
-        parts = textwrap.wrap(text, width, break_on_hyphens=False)
-    else:
-        parts = [""]
-        for char in text:
-            if width_of(parts[-1] + char) > width:
-                word = parts[-1].rpartition(" ")[2] if " " in parts[-1][width // 2 :] else ""
-                parts[-1:] = parts[-1].removesuffix(word), word
-            parts[-1] += char
+    parts = textwrap.wrap(text, width, break_on_hyphens=False) if text.isascii() else _wrap_by_columns(text, width)
     return parts if len(parts) <= lines else [*parts[: lines - 1], cut(" ".join(parts[lines - 1 :]), width)]
+
+
+def _wrap_by_columns(text: str, width: int) -> list[str]:
+    """Break at a space in the second half of a line or, since many scripts use no spaces, where the line is full."""
+    lines, line = [], ""
+    for char in text:
+        if width_of(line + char) > width:
+            last_space = line.rfind(" ", width // 2)
+            end = len(line) if last_space < 0 else last_space + 1
+            lines.append(line[:end])
+            line = line[end:]
+        line += char
+    return [*lines, line]

@@ -14,6 +14,8 @@ _BARS, _LINES, _TABLE_ROWS = 20, 5, 12
 _LABEL = 36  # Columns of text.
 _PLOT_WIDTH, _PLOT_HEIGHT = 440, 200
 _UNITS = ("B", "kB", "MB", "GB", "TB", "PB")
+_MOST_BYTES = 1e18  # The last of the units ends here.
+_MOST_DOTS = 30  # More dots than these would run together, so only the last point gets one.
 _INKS = ("replaced", "merged", "edited", "mutated", "first")
 
 Series = list[tuple[float, int]]
@@ -68,7 +70,7 @@ def draw_sizes(
 def _number(value: Any, what: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{what} must be a number, but it is {show(value)}.")
-    if value < 0 or not value < 1e18:
+    if value < 0 or not value < _MOST_BYTES:
         raise ValueError(f"{what} must be at least 0 and less than 1e18, but it is {show(value)}.")
     return float(value)
 
@@ -117,6 +119,11 @@ def _bars(scene: Scene, bars: list[tuple[str, int]], nearest: int) -> tuple[str,
     return text_table([("what", "size"), *rows]), "; ".join(", ".join(row) for row in rows)
 
 
+def _last_size(series: Series) -> int:
+    _, size = series[-1]
+    return size
+
+
 def _ticks(largest: float) -> list[float]:
     """Round values from 0 that reach `largest` in at most five strides."""
     largest = max(largest, 1)
@@ -142,20 +149,26 @@ def _lines(scene: Scene, lines: list[tuple[str, Series]], along: str, nearest: i
     scene.add(*(Text(point(at, 0)[0], bottom + 18, f"{at:,g}", "muted", 11, anchor="middle") for at in across))
     scene.add(Text((left + right) / 2, bottom + 35, along, "muted", 11, mono=False, anchor="middle"))
     floor = bottom + 14  # Labels are stacked from the lowest up, so that none covers another.
-    rising = sorted(zip(lines, _INKS, strict=False), key=lambda each: each[0][1][-1][1])
-    for rank, ((label, series), ink) in enumerate(rising, 1):
+    inked = [(label, series, ink) for (label, series), ink in zip(lines, _INKS, strict=False)]
+    rising = sorted(inked, key=lambda line: _last_size(line[1]))
+    for rank, (label, series, ink) in enumerate(rising, 1):
         points = tuple(dict.fromkeys(point(*each) for each in series))
         scene.add(Line(points, ink, 2.2))
-        scene.add(*(Box(x - 3, y - 3, 6, 6, ink, radius=3) for x, y in (points if len(points) <= 30 else points[-1:])))
+        scene.add(
+            *(Box(x - 3, y - 3, 6, 6, ink, radius=3) for x, y in (points if len(points) <= _MOST_DOTS else points[-1:]))
+        )
         floor = max(min(points[-1][1], floor - 16), top + 16 * (len(lines) - rank))
-        words = f"{label}: {_words(series[-1][1], nearest)}"
+        words = f"{label}: {_words(_last_size(series), nearest)}"
         scene.add(Text(right + 12, floor + 4, words, ink, 12.5, mono=False, bold=True))
         scene.width = max(scene.width, right + 12 + text_width(words, 13, False) + MARGIN)
     scene.height = bottom + 42
     stride = math.ceil(len(places) / _TABLE_ROWS)
     columns = [{at: _words(size, nearest) for at, size in series} for _, series in lines]
-    rows = [(f"{at:,g}", *(column.get(at, "") for column in columns)) for at in places[::-stride][::-1]]
+    first = (len(places) - 1) % stride  # From here, the strides end on the last place.
+    listed = [places[index] for index in range(first, len(places), stride)]
+    rows = [(f"{at:,g}", *(column.get(at, "") for column in columns)) for at in listed]
     spoken = "; ".join(
-        f"{label} reaches {_words(series[-1][1], nearest)} at {series[-1][0]:,g} {along}" for label, series in lines
+        f"{label} reaches {_words(_last_size(series), nearest)} at {series[-1][0]:,g} {along}"
+        for label, series in lines
     )
     return text_table([(along, *(label for label, _ in lines)), *rows]), spoken

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from statelab.drawing.comparing import first_difference
 from statelab.drawing.grids import Grid, as_table, fields_to_show, grid_of, steps_to_show
-from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence, plan_for
+from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence, widths_for
 from statelab.drawing.pictures import Picture
 from statelab.drawing.scenes import MARGIN, Line, Scene
 from statelab.model.declarations import require_fields
@@ -62,12 +62,12 @@ def timeline(
         require_fields(names, {**run.fields, **runs[-1].fields})
     grids = [grid_of(each, indices, names, ids) for each in runs]
     ring = {(difference.step, difference.field): ("≠", "pill")} if difference else {}
-    scene, plan, tables = Scene(height=MARGIN), plan_for(grids), []
+    scene, widths, tables = Scene(height=MARGIN), widths_for(grids), []
     for grid, title in zip(grids, titles, strict=False):
         if other:
             place_sentence(scene, title, "ink", bold=True)
         is_last = grid is grids[-1]
-        place_grid(scene, grid, plan, {**ring, **_badges(marks if is_last else [], grid)}, spots=is_last)
+        place_grid(scene, grid, widths, {**ring, **_badges(marks if is_last else [], grid)}, spots=is_last)
         tables.append(f"{title}\n{as_table(grid)}" if other else as_table(grid))
     if other:
         tables.append(difference.sentence if difference else "The two runs hold the same values after every step.")
@@ -122,7 +122,7 @@ def _place_subgraphs(
         place_sentence(scene, title, "ink", left + _INDENT, bold=True)
         own = steps_to_show(len(child.steps), None)
         grid = grid_of(child, own, [n for n in wanted if n in child.fields] or fields_to_show([child], own), ids)
-        place_grid(scene, grid, plan_for([grid], left + _INDENT - MARGIN), {}, left + _INDENT, spots=False)
+        place_grid(scene, grid, widths_for([grid], left + _INDENT - MARGIN), {}, left + _INDENT, spots=False)
         drawn += [(title, grid), *_place_subgraphs(scene, child, own, wanted, ids, left + _INDENT)]
         scene.add(Line(((left + 2, top), (left + 2, scene.height - 6)), weight=3))
     if len(inner) > shown:

@@ -19,7 +19,6 @@ from statelab.phrasing import clean, cut, role_of, show, text_of
 from statelab.recording.tracing import trace
 
 FIELD = "messages"
-HELD_BACK = "not sent"
 _LONGEST = 600  # Columns of one message.
 
 Said = str | Mapping[str, Any]
@@ -30,6 +29,7 @@ class Row:
     mark: str
     message: Any
     note: str = ""
+    held_back: bool = False  # The state held it, and no model received it.
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def say(talk: Conversation, said: Said) -> Conversation:
         for index, row in enumerate(rows):
             key = key_of(row.message)
             if row.mark == KEPT and key in at_first and shown.isdisjoint([key, words_of(row.message)]):
-                rows[index] = replace(row, note=HELD_BACK)
+                rows[index] = replace(row, note="not sent", held_back=True)
     seen = (row.message.id for row in rows if isinstance(row.message, BaseMessage))
     ids = tuple(dict.fromkeys([*talk.ids, *filter(None, seen)]))
     return replace(talk, run=run, rows=rows, calls=listener.calls, ids=ids)
@@ -107,7 +107,9 @@ def _next_run(talk: Conversation, said: Said, given: dict[str, Any]) -> Trace:
 
 def _listed(state: Mapping[str, Any]) -> list[Any]:
     value = state.get(FIELD)
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def words_of(message: Any) -> tuple[str, str]:

@@ -13,17 +13,21 @@ import ipywidgets as w
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from statelab.model.declarations import Field
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
 from statelab.phrasing import clean, cut_name, role_of, show, show_error, text_of
 from statelab.widgets.live_output import alert, button, reveal, set_children
-from statelab.widgets.parsing import TypingError, parse, require_small
+from statelab.widgets.parsing import TypingError, UnquotedTextError, parse, require_small
 from statelab.widgets.values_as_code import literal
 
 _ROLES = {"human": HumanMessage, "ai": AIMessage, "system": SystemMessage}
 _ROLE_NAMES = {"user": "human", "assistant": "ai"} | {role: role for role in _ROLES}
 _LEFT_OUT = "not given"
 _ROWS = 12
+_ONE_LINE = 56  # Characters that a one-line box shows.
+_MOST_MODELS = 100  # Nobody would edit a longer list by hand.
+_LONGEST_MESSAGE = 2000
 
 Changed = Callable[[Any], None]
 
@@ -57,15 +61,24 @@ def editor(name: str, value: Any, kind: Any, changed: Changed, *, optional: bool
     return _typed(label, text, read_or_leave_out, changed, optional or value is ABSENT)
 
 
-def holds_messages(kind: Any, label: str, value: Any) -> bool:
+def holds_messages(field: Field | None, value: Any) -> bool:
     """Whether a field is a list of messages: by its reducer, its type or what it holds."""
-    items = value if isinstance(value, list) else []
-    is_declared = typing.get_origin(_without_none(kind)) in (list, Sequence) and "messages." in repr(kind)
-    return label == "add_messages" or is_declared or any(isinstance(each, BaseMessage) for each in items[:1])
+    if isinstance(value, list) and value and isinstance(value[0], BaseMessage):
+        return True
+    if field is None:
+        return False
+    kind = _without_none(field.type)
+    return field.merges_messages or (typing.get_origin(kind) in (list, Sequence) and _names_a_message(kind))
+
+
+def _names_a_message(kind: Any) -> bool:
+    if inspect.isclass(kind) and issubclass(kind, BaseMessage):
+        return True
+    return any(map(_names_a_message, typing.get_args(kind)))
 
 
 def _typed(label: str, text: str, read: Callable[[str], Any], changed: Changed, blank_is_absent: bool) -> w.Widget:
-    control = w.Textarea if "\n" in text or len(text) > 56 else w.Text
+    control = w.Textarea if "\n" in text or len(text) > _ONE_LINE else w.Text
     box = control(text, description=label, placeholder=_LEFT_OUT if blank_is_absent else "")
     return _watched(box, read, changed)
 
@@ -94,9 +107,7 @@ def _number(text: str) -> Any:
     """Other values are let through, since seeing what None does to a reducer is part of the point."""
     try:
         value = parse(text)
-    except TypingError as error:
-        if "needs quotes" not in str(error):
-            raise
+    except UnquotedTextError:
         raise TypingError(f"{show(text.strip(), 30)} is not a number.") from None
     if type(value) is tuple and "(" not in text:
         raise TypingError("Write a number without commas, as in 1200 or 1.5.")
@@ -111,7 +122,7 @@ def _record_like(original: Any) -> Callable[[str], Any]:
 
 def _as_data(value: Any) -> tuple[str, Callable[[str], Any]] | None:
     """Text and its reader for a list of models, or one that holds models, enums or dates, if nothing is lost."""
-    first = value[0] if type(value) is list and 0 < len(value) <= 100 else value
+    first = value[0] if type(value) is list and 0 < len(value) <= _MOST_MODELS else value
     if not isinstance(first, BaseModel):
         return None
     try:
@@ -132,7 +143,8 @@ def _building(original: Any, build: Callable[[Any], Any]) -> Callable[[str], Any
             return build(parts)
         except ValidationError as error:
             first = error.errors()[0]
-            raise TypingError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}.".removeprefix(": ")) from None
+            place = ".".join(map(str, first["loc"]))
+            raise TypingError(f"{place}: {first['msg']}." if place else f"{first['msg']}.") from None
         except Exception as error:
             raise TypingError(f"That is not a {type(original).__name__}. {show_error(error, 120)}") from None
 
@@ -157,9 +169,8 @@ def _choices(kind: Any, value: Any) -> list[Any] | None:
 
 
 def _choice(label: str, value: Any, choices: list[Any], changed: Changed, optional: bool) -> w.Widget:
-    by_words = {
-        _LEFT_OUT if each is ABSENT else show(each, 40): each for each in [*[ABSENT] * optional, *choices, value]
-    }
+    offered = [ABSENT, *choices] if optional else choices
+    by_words = {_LEFT_OUT if each is ABSENT else show(each, 40): each for each in [*offered, value]}
     menu = w.Dropdown(
         options=list(by_words), value=_LEFT_OUT if value is ABSENT else show(value, 40), description=label
     )
@@ -167,7 +178,9 @@ def _choice(label: str, value: Any, choices: list[Any], changed: Changed, option
 
 
 def _message_rows(value: Any) -> list[Any] | None:
-    rows = [] if value is ABSENT else value if type(value) is list else [value]
+    if value is ABSENT:
+        return []
+    rows = value if type(value) is list else [value]
     return rows if all(map(_role_and_text, rows)) else None
 
 
@@ -176,9 +189,8 @@ def _role_and_text(message: Any) -> tuple[str, str] | None:
     match message:
         case BaseMessage():
             is_text = isinstance(message.content, str) and not getattr(message, "tool_calls", None)
-            return role_of(message), str(message.content) if is_text and message.type != "remove" else text_of(
-                message, 80
-            )
+            words = str(message.content) if is_text and message.type != "remove" else text_of(message, 80)
+            return role_of(message), words
         case str():
             return "human", message
         case (str(role), str(text)) | {"role": str(role), "content": str(text)}:
@@ -206,7 +218,7 @@ class _MessageList(w.VBox):  # type: ignore[misc]
         is_fixed = role == "remove" or bool(getattr(message, "tool_calls", None)) or not literal(text)
         is_fixed = is_fixed or not isinstance(getattr(message, "content", ""), str)
         roles = w.Dropdown(options=list(dict.fromkeys([*_ROLES, role])), value=role, disabled=is_fixed, tooltip="role")
-        words = (w.Textarea if "\n" in text else w.Text)(text[:2000], disabled=is_fixed, placeholder="text")
+        words = (w.Textarea if "\n" in text else w.Text)(text[:_LONGEST_MESSAGE], disabled=is_fixed, placeholder="text")
         row: w.HBox = w.HBox([roles, words, button("Remove", lambda: self._remove(row), "sl-small")])
 
         def edited(_: Any) -> None:

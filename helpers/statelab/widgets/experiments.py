@@ -1,5 +1,6 @@
 """What an explorer has been asked to run: a graph and its inputs, then forks and answers in the order given."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,6 +12,8 @@ from statelab.phrasing import show_error
 from statelab.recording.blueprints import require_graph, swap_rules
 from statelab.recording.tracing import trace, with_memory
 from statelab.widgets.values_as_code import Writer
+
+_ONE_LINE = 80  # Longer arguments get a line each.
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TraceArguments:
     """The arguments of `trace`."""
 
     graph: Any
@@ -45,7 +48,7 @@ class Plan:
 class Experiment:
     """A run, and the fork that stands beside it. Each comes from the one `before` by one `move`."""
 
-    plan: Plan
+    plan: TraceArguments
     run: Trace
     fork: Trace | None = None
     move: Fork | Answer | None = None
@@ -63,14 +66,14 @@ class Experiment:
         return [*(self.before.history if self.before else []), self]
 
 
-def prepare(plan: Plan) -> Experiment:
+def prepare(plan: TraceArguments) -> Experiment:
     """Hold the plan without running it. The trace has the graph's fields, and no steps."""
     blueprint, _ = swap_rules(require_graph(plan.graph), plan.reducers)
     empty = Trace(steps=(), output=None, error=None, blueprint=blueprint, checkpointer=None, origin="trace")
     return Experiment(plan, empty, has_run=False)
 
 
-def start(plan: Plan) -> Experiment:
+def start(plan: TraceArguments) -> Experiment:
     """Run the plan."""
     graph = with_memory(plan.graph) if plan.lends_memory else plan.graph
     run = trace(
@@ -79,7 +82,7 @@ def start(plan: Plan) -> Experiment:
     return Experiment(plan, run)
 
 
-def restart(old: Experiment, plan: Plan) -> Experiment:
+def restart(old: Experiment, plan: TraceArguments) -> Experiment:
     """Run a new plan, and make the same moves for as long as they still apply."""
     new = start(replace(plan, lends_memory=old.plan.lends_memory))
     for move in (each.move for each in old.history):
@@ -133,9 +136,10 @@ def as_code(experiment: Experiment, namespace: dict[str, Any], drawing: Mapping[
     options = {"config": plan.config, "context": plan.context, "reducers": dict(plan.reducers) or None}
     arguments = [graph, *map(writer.write, plan.inputs)]
     arguments += [f"{name}={writer.write(value)}" for name, value in options.items() if value is not None]
-    arguments += [f"max_steps={plan.max_steps}"] * (plan.max_steps != 500)
+    if plan.max_steps != inspect.signature(trace).parameters["max_steps"].default:
+        arguments.append(f"max_steps={plan.max_steps}")
     call = ", ".join(arguments)
-    call = call if len(call) < 80 else "".join(f"\n    {each}," for each in arguments) + "\n"
+    call = call if len(call) < _ONE_LINE else "".join(f"\n    {each}," for each in arguments) + "\n"
     lines = [f"run = sl.trace({call})"]
     for before, after in zip(experiment.history, experiment.history[1:], strict=False):
         name, move = "fork" if before.fork else "run", after.move
@@ -148,7 +152,8 @@ def as_code(experiment: Experiment, namespace: dict[str, Any], drawing: Mapping[
             lines.append(f"{name} = {name}.then(Command(resume={reply}))")
         else:
             lines.append(f"{name} = {name}.then(None)")
-    drawn = ["run", *["fork"] * bool(experiment.fork), *(f"{name}={value!r}" for name, value in drawing.items())]
+    drawn = ["run", "fork"] if experiment.fork else ["run"]
+    drawn += [f"{name}={value!r}" for name, value in drawing.items()]
     lines.append(f"sl.timeline({', '.join(drawn)})")
     imports = sorted({"import statelab as sl", *writer.imports}, key=lambda line: (line.startswith("from"), line))
     return "\n".join([*imports, "", *writer.comments.values(), *lines])
@@ -171,4 +176,5 @@ def _applies(move: Fork | Answer, run: Trace) -> bool:
         return move.step < len(run.steps) and run.steps[move.step].status != "failed"
     if move.position is None:
         return bool(run.steps[-1].waiting) and not run.interrupts
-    return askers(run)[move.position : move.position + 1] == [move.asker]
+    waiting = askers(run)
+    return move.position < len(waiting) and waiting[move.position] == move.asker

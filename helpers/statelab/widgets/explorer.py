@@ -17,7 +17,7 @@ from statelab.model.declarations import require_fields
 from statelab.model.records import Trace
 from statelab.model.updates import entries
 from statelab.recording.blueprints import Reducers
-from statelab.widgets.experiments import Experiment, Plan, as_code, prepare, start
+from statelab.widgets.experiments import Experiment, TraceArguments, as_code, prepare, start
 from statelab.widgets.forms import Controls
 from statelab.widgets.live_output import Live, button, reveal
 from statelab.widgets.pacing import measured
@@ -51,7 +51,7 @@ def explore(
     shows message ids. `folded=True` keeps the whole explorer behind a button, so that it does not give away the answer
     to a question above it.
     """
-    plan = Plan(graph, freeze(inputs), config, context, {} if reducers is None else reducers, max_steps)
+    plan = TraceArguments(graph, freeze(inputs), config, context, {} if reducers is None else reducers, max_steps)
     rows = [rows] if isinstance(rows, str) else rows
     drawing = {name: value for name, value in (("fields", rows), ("ids", ids)) if value}
     return Explorer(plan, fields, swap, live, findings, drawing, folded, sys._getframe(1).f_globals)
@@ -62,7 +62,7 @@ class Explorer(Live):
 
     def __init__(
         self,
-        plan: Plan,
+        plan: TraceArguments,
         fields: Sequence[str] | None,
         swap: Swap | None,
         live: bool | None,
@@ -79,7 +79,9 @@ class Explorer(Live):
         require_fields(drawing.get("fields", ()), self._first.run.fields)
         self._controls = _controls(self._first.run, plan, fields, swap)
         # None replays on each edit. Otherwise it is the reason for waiting, if there is one to give.
-        self._waits = None if live else "" if live is False else meter.reason or None
+        self._waits = meter.reason or None
+        if live is not None:
+            self._waits = None if live else ""
 
     @property
     def run(self) -> Trace:
@@ -137,7 +139,7 @@ class Explorer(Live):
         return timeline(self._first.run, findings=findings, **self._drawing), findings
 
 
-def _controls(run: Trace, plan: Plan, fields: Sequence[str] | None, swap: Swap | None) -> Controls:
+def _controls(run: Trace, plan: TraceArguments, fields: Sequence[str] | None, swap: Swap | None) -> Controls:
     fields, swap = ([each] if isinstance(each, str) else each for each in (fields, swap))  # type: ignore[assignment]
     given = {name for each in (*plan.inputs, plan.context) for name in entries(each) or ()}
     require_fields([name for name in fields or () if name not in given], run.fields)

@@ -21,7 +21,7 @@ from statelab.model.values import ABSENT
 from statelab.phrasing import cut, cut_name, show, show_error, show_node
 from statelab.recording.blueprints import blueprint_of, name_of
 from statelab.widgets.editors import editor, holds_messages
-from statelab.widgets.experiments import Answer, Plan, askers
+from statelab.widgets.experiments import Answer, TraceArguments, askers
 from statelab.widgets.live_output import alert, button, on_enter
 from statelab.widgets.parsing import TypingError, parse, require_small
 
@@ -42,7 +42,7 @@ class Controls:
 class InputForm:
     """Calls `changed(plan)` whenever an input, the context or a reducer is edited."""
 
-    def __init__(self, plan: Plan, controls: Controls, changed: Callable[[Plan], None]) -> None:
+    def __init__(self, plan: TraceArguments, controls: Controls, changed: Callable[[TraceArguments], None]) -> None:
         self.plan, self._controls, self._changed = plan, controls, changed
         self._fields = blueprint_of(plan.graph).fields
         rows: list[w.Widget] = []
@@ -87,7 +87,7 @@ class InputForm:
     def _menu(self, name: str, offered: Sequence[Any] | None) -> w.Widget:
         field = self._fields[name]
         current = self.plan.reducers.get(name, ABSENT)
-        own = None if field.rule == "replace" else field.reducer if field.rule == "reducer" else ABSENT
+        own = {"replace": None, "reducer": field.reducer}.get(field.rule, ABSENT)
         choices = {f"{cut(field.label, 24)} (as written)": ABSENT}
         for reducer in (None, *(_usual_reducers(field) if offered is None else offered), current):
             if reducer is not own and not any(reducer is each for each in choices.values()):
@@ -180,13 +180,13 @@ def _answer(text: str) -> Any:
 def _field_editor(
     name: str, value: Any, field: Field | None, changed: Callable[[Any], None], optional: bool
 ) -> w.Widget:
-    kind, label = (field.type, field.label) if field else (Any, "")
-    return editor(name, value, kind, changed, optional=optional, messages=holds_messages(kind, label, value))
+    kind = field.type if field else Any
+    return editor(name, value, kind, changed, optional=optional, messages=holds_messages(field, value))
 
 
 def _usual_reducers(field: Field) -> list[Any]:
     kind = getattr(field.type, "__origin__", field.type)
-    if holds_messages(field.type, field.label, None):
+    if holds_messages(field, None):
         return [operator.add, add_messages]
     if kind in (dict, set, bool):
         return [operator.or_]

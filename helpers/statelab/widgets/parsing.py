@@ -32,6 +32,10 @@ class TypingError(ValueError):
     """The text is not a value. The message is for the person who typed it."""
 
 
+class UnquotedTextError(TypingError):
+    """The text looks like words that were typed without their quotes."""
+
+
 def require_small(text: str) -> str:
     """The text, unless it is too long to be worth showing."""
     if len(text) > MAX_BYTES or len(text.encode(errors="replace")) > MAX_BYTES:
@@ -50,7 +54,7 @@ def parse(text: str) -> Any:
         with warnings.catch_warnings(action="ignore"):  # Such as for an unknown escape, which stays as typed.
             return _value(ast.parse(f"({plain}\n)" if plain else "", mode="eval").body)
     except SyntaxError as error:
-        raise TypingError(_complaint(error, plain)) from None
+        raise _complaint(error, plain) from None
     except (RecursionError, MemoryError):
         raise TypingError("That is too tangled to be a value.") from None
 
@@ -69,8 +73,14 @@ def _straightened(text: str) -> str:
                 and not (char == "’" and text[index + 1 : index + 2].isalpha())
             )
             quote = "'" if opening == "'" else '"'
-            out.append(quote if ends else "\\" + char if char == quote and not escaped else char)
-            opening, escaped = "" if ends else opening, char == "\\" and not escaped
+            if ends:
+                out.append(quote)
+                opening = ""
+            elif char == quote and not escaped:
+                out.append("\\" + char)
+            else:
+                out.append(char)
+            escaped = char == "\\" and not escaped
         elif char in _CLOSING:
             opening = char
             out.append("'" if char == "'" else '"')
@@ -100,7 +110,7 @@ def _value(node: ast.expr | None) -> Any:
             case ast.Name(id=word) if word in _WORDS:
                 return _WORDS[word]
             case ast.Name(id=word):
-                raise TypingError(f"{cut(word, 30)} is not a value. Text needs quotes: {show(word, 32)}.")
+                raise UnquotedTextError(f"{cut(word, 30)} is not a value. Text needs quotes: {show(word, 32)}.")
             case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=ast.Constant() | ast.Name() as number):
                 size = _value(number)
                 if type(size) in (int, float):
@@ -124,13 +134,13 @@ def _misplaced(char: str) -> str:
     return f"The character {show(char)} ({unicodedata.name(char, 'unnamed').lower()}) belongs only inside quotes."
 
 
-def _complaint(error: SyntaxError, plain: str) -> str:
+def _complaint(error: SyntaxError, plain: str) -> TypingError:
     if not plain:
-        return "Type a value."
+        return TypingError("Type a value.")
     if odd := re.search(r"invalid (?:non-printable )?character.*U\+([0-9A-F]+)", error.msg):
-        return _misplaced(chr(int(odd[1], 16)))
+        return TypingError(_misplaced(chr(int(odd[1], 16))))
     if "leading zeros" in error.msg:
-        return "A whole number cannot begin with 0."
+        return TypingError("A whole number cannot begin with 0.")
     if "Exceeds the limit" in error.msg:
-        return "That number has too many digits."
-    return "That is not a value. Text needs quotes, and items need commas: ['tea', 'cake']."
+        return TypingError("That number has too many digits.")
+    return UnquotedTextError("That is not a value. Text needs quotes, and items need commas: ['tea', 'cake'].")

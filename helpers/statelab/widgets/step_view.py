@@ -57,7 +57,8 @@ class Stage:
         first = min(self.slider.value // _PAGE * _PAGE, len(run.steps) - _PAGE)
         page = self._page = range(first, first + _PAGE) if is_long else range(len(run.steps))
         # Left to itself, a long original would fold the steps of a short fork away.
-        ending = [len(experiment.run.steps) - 1] * (not is_long and len(experiment.run.steps) > len(run.steps))
+        is_short_fork = not is_long and len(experiment.run.steps) > len(run.steps)
+        ending = [len(experiment.run.steps) - 1] if is_short_fork else []
         is_folded = is_long or len(experiment.run.steps) > MAX_STEPS
         drawn = timeline(
             experiment.run,

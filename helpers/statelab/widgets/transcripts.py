@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 from statelab.drawing import markup
 from statelab.drawing.items import ADDED, KEPT, REMOVED, REPLACED, MessageIds
 from statelab.phrasing import clean, count, cut, show
-from statelab.widgets.chat_turns import HELD_BACK, Conversation, Row, key_of, words_of
+from statelab.widgets.chat_turns import Conversation, Row, key_of, words_of
 
 _MOST = 60  # Lines of one list.
 _MARKS = {ADDED: ("added", markup.GOOD), REPLACED: ("replaced", markup.ACCENT), REMOVED: ("removed", markup.BAD)}
@@ -22,6 +22,7 @@ class _Line:
     role: str
     text: str
     note: str
+    held_back: bool = False
 
 
 _Column = list[tuple[str, list[_Line]]]  # Headings, each with its lines.
@@ -38,13 +39,16 @@ def _columns(talk: Conversation) -> tuple[_Column, _Column]:
         made = [_Line(KEPT, "", "", f"… {len(rows) - _MOST:,} earlier", "")] if len(rows) > _MOST else []
         for row in rows[-_MOST:]:
             note = ", ".join(filter(None, [_MARKS[row.mark][0] if row.mark in _MARKS else "", row.note]))
-            made.append(_Line(row.mark, labels.get(key_of(row.message), ""), *words_of(row.message), note))
+            made.append(
+                _Line(row.mark, labels.get(key_of(row.message), ""), *words_of(row.message), note, row.held_back)
+            )
         return made
 
     known = {each for row in talk.rows for each in (key_of(row.message), words_of(row.message))}
 
     def prompt_row(message: BaseMessage) -> Row:
-        return Row(KEPT, message, "not in the state" * known.isdisjoint([key_of(message), words_of(message)]))
+        is_stored = key_of(message) in known or words_of(message) in known
+        return Row(KEPT, message, "" if is_stored else "not in the state")
 
     handed = [
         (
@@ -73,7 +77,7 @@ def _line_html(line: _Line) -> str:
     quiet = f"color:{markup.MUTED};font-size:12px"
     text = escape(line.text)
     text = f"<del>{text}</del>" if line.mark == REMOVED else text
-    is_faint = line.mark == REMOVED or line.note == HELD_BACK
+    is_faint = line.mark == REMOVED or line.held_back
     edge = "dotted" if line.mark == KEPT and line.note else "solid"
     return (
         f'<div style="display:flex;align-items:baseline;margin:2px 0;padding:1px 6px;border-left:3px {edge} {colour}">'
@@ -100,12 +104,17 @@ def as_html(talk: Conversation) -> str:
     return html + (markup.paragraph(escape(pause)) if (pause := _pause(talk)) else "")
 
 
+def _line_text(line: _Line) -> str:
+    id = f"[{line.id}] " if line.id else ""
+    role = f"{line.role}: " if line.role else ""
+    note = f"  ({line.note})" if line.note else ""
+    return f"  {line.mark} {id}{role}{line.text}{note}"
+
+
 def as_text(talk: Conversation, problem: str) -> str:
     """The same lists, for a terminal and for nbval."""
     text = []
     for heading, lines in (part for column in _columns(talk) for part in column):
         text.append(heading)
-        for line in lines:
-            id, note = f"[{line.id}] " * bool(line.id), f"  ({line.note})" * bool(line.note)
-            text.append(f"  {line.mark} {id}{f'{line.role}: ' * bool(line.role)}{line.text}{note}")
+        text += map(_line_text, lines)
     return "\n".join([*text, *filter(None, [_pause(talk), problem])])

@@ -51,7 +51,10 @@ def _written(value: Any, other: Callable[[Any], str], within: tuple[int, ...]) -
     items = [_written(item, other, within) for item in value]
     if kind is set:
         return f"{{{', '.join(sorted(items))}}}" if items else "set()"
-    return f"[{', '.join(items)}]" if kind is list else f"({', '.join(items)}{',' * (len(items) == 1)})"
+    listed = ", ".join(items)
+    if kind is list:
+        return f"[{listed}]"
+    return f"({listed},)" if len(items) == 1 else f"({listed})"
 
 
 class Writer:

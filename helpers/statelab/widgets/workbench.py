@@ -10,7 +10,7 @@ import ipywidgets as w
 from statelab.diagnosis.diagnosing import diagnose
 from statelab.drawing.markup import listing
 from statelab.phrasing import show_error
-from statelab.widgets.experiments import Answer, Experiment, Fork, Plan, intend, make, restart, without_forks
+from statelab.widgets.experiments import Answer, Experiment, Fork, TraceArguments, intend, make, restart, without_forks
 from statelab.widgets.forms import Drafts, InputForm, answer_form, state_form
 from statelab.widgets.live_output import button, reveal, set_children
 from statelab.widgets.pacing import measured
@@ -58,7 +58,7 @@ class Workbench:
         set_children(self._fork, [])
         self._show(first, step=1)
 
-    def _plan_edited(self, plan: Plan) -> None:
+    def _plan_edited(self, plan: TraceArguments) -> None:
         def replay() -> None:
             old = self._intended or self._experiment
             new = self._restart(old, plan)
@@ -68,7 +68,7 @@ class Workbench:
         set_children(self._fork, [])
         self._request(replay)
 
-    def _restart(self, old: Experiment, plan: Plan) -> Experiment:
+    def _restart(self, old: Experiment, plan: TraceArguments) -> Experiment:
         new = restart(old, plan)
         self._show(new, step=None if old.has_run else 1)
         return new

@@ -24,6 +24,8 @@ from statelab.diagnosis.laws.search import sample, smallest
 from statelab.diagnosis.laws.strategies import USUAL_ITEMS, long_lists_of, values_of
 from statelab.diagnosis.laws.values import mentions_messages, plain_type, shown, type_name
 
+# Long lists are slow to draw, so a few of them are shared among the cases that start from one.
+_LONG_LISTS, _LONG_CASES = 5, 20
 _one_at_a_time = threading.RLock()
 
 
@@ -55,8 +57,8 @@ def check_reducer(fn: Callable[[Any, Any], Any], type: Any, *, update: Any = Non
         cases = st.tuples(values_of(field), updates, updates).map(lambda drawn: Case(*drawn))
         small = sample(cases)
         lists = long_lists_of(field)
-        lefts = [] if lists is None else sample(lists, tries=5)
-        long = [replace(case, left=left) for left, case in zip(cycle(lefts), small[:20])]
+        lefts = [] if lists is None else sample(lists, tries=_LONG_LISTS)
+        long = [replace(case, left=left) for left, case in zip(cycle(lefts), small[:_LONG_CASES])]
         properties = {law.name: _judge(law, reducer, cases, small, long) for law in LAWS}
     title = f"{name} on {type_name(field)}" + ("" if given == field else f", with updates of {type_name(given)}")
     return ReducerReport(

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+from statelab.phrasing import count
+
+_TEXT_WIDTH = 100  # Columns that a notebook shows without wrapping.
 _INK = "var(--jp-ui-font-color1, #1f2933)"
 _QUIET = "var(--jp-ui-font-color2, #5c6773)"
 _RULE = "1px solid var(--jp-border-color2, #d9dee3)"
@@ -75,8 +78,8 @@ class ReducerReport:
                 symbol, answer = _answer(row)
                 lines.append(f"  {symbol} {row.label:<31}{answer}")
                 lines += [f"        {line}" for line in (row.example.lines if row.example else ())]
-                lines += textwrap.wrap(row.meaning, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
-        return "\n".join([*lines, "", *textwrap.wrap(" ".join(self.notes), 100)])
+                lines += textwrap.wrap(row.meaning, _TEXT_WIDTH, initial_indent=" " * 6, subsequent_indent=" " * 6)
+        return "\n".join([*lines, "", *textwrap.wrap(" ".join(self.notes), _TEXT_WIDTH)])
 
     def _repr_html_(self) -> str:
         sections = "".join(
@@ -96,8 +99,12 @@ class ReducerReport:
         )
 
 
+def _properties(report: ReducerReport) -> list[Property]:
+    return [value for value in vars(report).values() if isinstance(value, Property)]
+
+
 def _sections(report: ReducerReport) -> list[tuple[str, list[Property]]]:
-    rows = [value for value in vars(report).values() if isinstance(value, Property)]
+    rows = _properties(report)
     return [
         ("What every reducer must do", [row for row in rows if row.required]),
         ("Facts about this reducer (either answer can be right)", [row for row in rows if not row.required]),
@@ -105,18 +112,20 @@ def _sections(report: ReducerReport) -> list[tuple[str, list[Property]]]:
 
 
 def _problems(report: ReducerReport) -> int:
-    return sum(row.holds is False for row in _sections(report)[0][1])
+    return sum(row.required and row.holds is False for row in _properties(report))
 
 
 def _verdict(report: ReducerReport) -> str:
-    count = _problems(report)
-    return f"{count} problem{'s' * (count > 1)}" if count else "no problem found"
+    problems = _problems(report)
+    return count(problems, "problem") if problems else "no problem found"
 
 
 def _answer(row: Property) -> tuple[str, str]:
     if row.holds is None:
         return "–", "not tried"
-    return ("✓", "yes") if row.holds else ("✗" if row.required else "◆", "no")
+    if row.holds:
+        return "✓", "yes"
+    return "✗" if row.required else "◆", "no"
 
 
 def _html_symbol(symbol: str) -> str:

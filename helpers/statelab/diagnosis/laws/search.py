@@ -10,8 +10,10 @@ from hypothesis.strategies import SearchStrategy
 
 T = TypeVar("T")
 
+_TRIES = 80  # The values come from short lists, so this many find the usual faults, and a report stays quick.
 
-def smallest(strategy: SearchStrategy[T], condition: Callable[[T], bool], tries: int = 80) -> T | None:
+
+def smallest(strategy: SearchStrategy[T], condition: Callable[[T], bool], tries: int = _TRIES) -> T | None:
     """The smallest value that meets a condition, or None if none is found or the condition wavers."""
     fixed = settings(
         max_examples=tries,
@@ -28,7 +30,7 @@ def smallest(strategy: SearchStrategy[T], condition: Callable[[T], bool], tries:
         return None
 
 
-def sample(strategy: SearchStrategy[T], tries: int = 80) -> list[T]:
+def sample(strategy: SearchStrategy[T], tries: int = _TRIES) -> list[T]:
     """The values that `smallest` goes through when none meets its condition. Drawing is the slow part of a search."""
     drawn: list[T] = []
 

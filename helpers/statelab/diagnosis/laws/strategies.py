@@ -51,7 +51,9 @@ _MAPPINGS: dict[Any, Callable[[list[Any]], Any]] = {
     # As LangGraph makes one: with no factory.
     defaultdict: lambda pairs: defaultdict(None, pairs),
 }
-_DEEPEST = 4
+_DEEPEST = 4  # From this depth on, lists are empty and optional values are None, so that a recursive type ends.
+_DEEPEST_ANY = 3  # From this depth on, `Any` is a plain int.
+_LONG_LIST = 11  # One more than the ten items that a trimming reducer usually keeps.
 _REFUSED = object()
 
 
@@ -74,7 +76,7 @@ def long_lists_of(hint: Any) -> st.SearchStrategy[list[Any]] | None:
         return None
     item = (get_args(hint) or (USUAL_ITEMS[list],))[0]
     # Messages would repeat their few ids, which no real history does.
-    return None if mentions_messages(item) else st.lists(_strategy(item, 2), min_size=11, max_size=11)
+    return None if mentions_messages(item) else st.lists(_strategy(item, 2), min_size=_LONG_LIST, max_size=_LONG_LIST)
 
 
 def _strategy(hint: Any, depth: int) -> st.SearchStrategy[Any]:
@@ -83,7 +85,7 @@ def _strategy(hint: Any, depth: int) -> st.SearchStrategy[Any]:
     if depth > 2 * _DEEPEST:
         raise ValueError("it always contains itself.")
     if hint is Any or hint is object or isinstance(hint, TypeVar):
-        return _strategy(int | str | list[int] | dict[str, Any] if depth < 3 else int, depth)
+        return _strategy(int | str | list[int] | dict[str, Any] if depth < _DEEPEST_ANY else int, depth)
     if origin is Literal:
         return _pick(args)
     if is_union(hint):
@@ -93,8 +95,10 @@ def _strategy(hint: Any, depth: int) -> st.SearchStrategy[Any]:
         if {HumanMessage, AIMessage} <= {plain_type(arg) for arg in args if is_class(plain_type(arg), BaseMessage)}:
             args = (BaseMessage, *(arg for arg in args if not is_class(plain_type(arg), BaseMessage)))
         return _pick([_strategy(arg, depth) for arg in args]).flatmap(lambda chosen: chosen)
+    if isinstance(hint, str):
+        raise ValueError("it is not a type. Write it without quotation marks.")
     if not isinstance(origin, type):
-        raise ValueError("it is not a type." + " Write it without quotation marks." * isinstance(hint, str))
+        raise ValueError("it is not a type.")
     if origin in _VALUES:
         return _pick(_VALUES[origin])
     args = args or _as_tuple(USUAL_ITEMS.get(origin, (str, int) if issubclass(origin, abc.Mapping) else str))
@@ -163,8 +167,16 @@ def _pick(options: Sequence[Any]) -> st.SearchStrategy[Any]:
     """One of the options. It shrinks towards the first."""
     if not options:
         raise ValueError("it has no values.")
-    bits = st.tuples(*[st.booleans()] * (len(options) - 1).bit_length())
-    return bits.map(lambda drawn: options[sum(bit << place for place, bit in enumerate(drawn[::-1])) % len(options)])
+    digits = (len(options) - 1).bit_length()
+    bits = st.tuples(*(st.booleans() for _ in range(digits)))
+    return bits.map(lambda drawn: options[_from_binary(drawn) % len(options)])
+
+
+def _from_binary(bits: Sequence[bool]) -> int:
+    number = 0
+    for bit in bits:
+        number = 2 * number + int(bit)
+    return number
 
 
 def _as_tuple(items: Any) -> tuple[Any, ...]:

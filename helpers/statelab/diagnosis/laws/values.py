@@ -61,13 +61,19 @@ def fits(value: Any, hint: Any) -> bool:
         return value in args
     if hint is Any or not isinstance(origin, type) or getattr(origin, "_is_protocol", False):
         return True
-    if not isinstance(value, dict if is_typeddict(origin) else (int, float) if origin is float else origin):
+    if not isinstance(value, _classes_accepted(origin)):
         return False
     if isinstance(value, abc.Mapping) and len(args) == 2:
         return all(fits(key, args[0]) and fits(item, args[1]) for key, item in value.items())
     if isinstance(value, tuple) and origin is tuple and args and args[-1] is not ...:
         return len(value) == len(args) and all(map(fits, value, args))
     return not (args and isinstance(value, abc.Collection)) or all(fits(item, args[0]) for item in value)
+
+
+def _classes_accepted(kind: type) -> type | tuple[type, ...]:
+    if is_typeddict(kind):
+        return dict
+    return (int, float) if kind is float else kind
 
 
 def same(first: Any, second: Any) -> bool:
@@ -91,7 +97,8 @@ def shown(value: Any) -> str:
     if type(value) is list:
         return f"[{', '.join(map(shown, value))}]"
     if type(value) is tuple:
-        return f"({', '.join(map(shown, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(shown, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if type(value) is dict:
         return "{" + ", ".join(f"{shown(key)}: {shown(item)}" for key, item in value.items()) + "}"
     if isinstance(value, set | frozenset) and value:
