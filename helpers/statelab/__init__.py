@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from statelab.model.errors import UnsupportedError as UnsupportedError
     from statelab.model.records import Trace as Trace
     from statelab.model.values import ABSENT as ABSENT
+    from statelab.recording.programs.listening import record as record
     from statelab.recording.tracing import atrace as atrace
     from statelab.recording.tracing import trace as trace
     from statelab.widgets.chatting import chat as chat
@@ -43,6 +44,7 @@ _HOMES = {
     "explore": "widgets.explorer",
     "predict": "course.grading.predicting",
     "progress": "course.progress.summary",
+    "record": "recording.programs.listening",
     "stopwatch": "widgets.timing",
     "timeline": "drawing.timelines",
     "trace": "recording.tracing",
@@ -53,7 +55,12 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"statelab has no {name!r}. It has: {', '.join(__all__)}.")
-    value = globals()[name] = getattr(import_module(f"statelab.{_HOMES[name]}"), name)
+    from statelab.recording import installation  # Here, because it takes as long as all the rest of `import statelab`.
+
+    installation.require_langgraph()
+    with installation.explaining_missing_packages():
+        home = import_module(f"statelab.{_HOMES[name]}")
+    value = globals()[name] = getattr(home, name)
     return value
 
 

@@ -17,6 +17,7 @@ from statelab.course.folder import (
     reset_lesson,
 )
 from statelab.course.server.lab import open_lab
+from statelab.recording import installation
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -24,8 +25,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     own, jupyter_options = _split(list(sys.argv[1:] if arguments is None else arguments))
     options = _parser().parse_args(own, argparse.Namespace(jupyter_options=jupyter_options))
     try:
-        options.run(options)
-    except (FolderError, OSError) as error:
+        with installation.explaining_missing_packages():
+            options.run(options)
+    except (FolderError, OSError, installation.InstallationError) as error:
         sys.exit(f"statelab: {error}")
 
 
@@ -56,6 +58,20 @@ def _parser() -> argparse.ArgumentParser:
         "--chart", metavar="FILE", type=_path, default="class-progress.svg", help=".svg or .png; default: %(default)s"
     )
     progress.set_defaults(run=_progress)
+
+    record = commands.add_parser(
+        "record",
+        help="run a Python program, record its graphs and print the findings",
+        epilog="With several traces, the second is saved as FILE-2, and so on.",
+    )
+    record.add_argument("-o", dest="output", metavar="FILE", type=_path, help="save the trace, as in run.json")
+    record.add_argument(
+        "--redact", metavar="FIELD", action="append", default=[], help="hide this field's values; may be repeated"
+    )
+    record.add_argument("-m", dest="is_module", action="store_true", help="PROGRAM is a module, as with python -m")
+    record.add_argument("program", metavar="PROGRAM", help="a Python file")
+    record.add_argument("arguments", metavar="ARGS", nargs=argparse.REMAINDER, help="the program's own arguments")
+    record.set_defaults(run=_record)
     return parser
 
 
@@ -101,6 +117,8 @@ def _init(options: argparse.Namespace) -> None:
 
 def _start(options: argparse.Namespace) -> None:
     _init(options)
+    if notice := installation.lesson_versions_notice():
+        print(notice)
     print("Opening JupyterLab. If no browser opens, use the link below. To stop, press Ctrl-C twice.", flush=True)
     open_lab(_folder(options), options.jupyter_options)
 
@@ -113,6 +131,7 @@ def _reset(options: argparse.Namespace) -> None:
 
 
 def _progress(options: argparse.Namespace) -> None:
+    installation.require_langgraph()
     # Imported here so that the other commands do not wait for matplotlib.
     from statelab.course.classroom.class_chart import ChartError, save_chart
     from statelab.course.classroom.class_report import count, plain, read_class, table
@@ -133,6 +152,15 @@ def _progress(options: argparse.Namespace) -> None:
     except ChartError as error:
         sys.exit(f"statelab: {error}")
     print(f"The chart is in {options.chart}." + ("" if is_complete else " Some characters show only in a .svg chart."))
+
+
+def _record(options: argparse.Namespace) -> None:
+    installation.require_langgraph()
+    # Imported here so that the other commands do not wait for LangGraph.
+    from statelab.record_command import Program, record_program
+
+    program = Program(options.program, options.is_module, options.arguments)
+    sys.exit(record_program(program, options.output, options.redact))
 
 
 if __name__ == "__main__":

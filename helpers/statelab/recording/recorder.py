@@ -201,7 +201,7 @@ class Recorder:
     def _paused(self) -> None:
         waiting = [tap.name for tap in self.ordered_taps() if tap.paused]
         if not waiting:  # It is a breakpoint, so the tasks that wait have not started.
-            waiting = [task.name for task in sorted(self.loop.tasks.values(), key=versions.merge_order)]
+            waiting = list(versions.waiting_nodes(self.loop))
         if self.taps:
             self._close(self.tasks(), "paused")
         self.steps[-1] = replace(self.steps[-1], waiting=tuple(waiting))

@@ -1,0 +1,121 @@
+"""`statelab record`: run a Python program as `python` would, record its graphs, and print the findings."""
+
+import io
+import os
+import runpy
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from statelab.diagnosis.diagnosing import diagnose
+from statelab.model.records import Trace
+from statelab.phrasing import clean, count
+from statelab.recording.programs.listening import Recording, record
+
+Status = int | str | None  # As `sys.exit` takes it.
+
+_SUFFIXES = (".json",)
+_INTERRUPTED = 130  # The status with which a shell reports Ctrl-C.
+
+
+@dataclass(frozen=True)
+class Program:
+    target: str  # A file's path, or a module's name.
+    is_module: bool
+    arguments: Sequence[str]
+
+
+def record_program(program: Program, output: Path | None, redact: Sequence[str]) -> Status:
+    """Run the program and report on it. Return the status to exit with, which is the program's own if it failed."""
+    if not program.is_module and not os.path.exists(program.target):
+        return f"statelab: There is no file {program.target}. To run a module, use -m."
+    if output:
+        output = output.absolute()  # The program may change the working folder.
+        if output.suffix.lower() not in _SUFFIXES:
+            return f"statelab: The name after -o must end in {' or '.join(_SUFFIXES)}."
+        if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
+            return f"statelab: {output.parent} is not a folder that can be written to."
+    with record() as runs:
+        status = _run(program)
+    sys.stdout.flush()
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(errors="backslashreplace")
+    is_saved = _report(runs, output, redact)
+    return status or int(not is_saved)
+
+
+def _run(program: Program) -> Status:
+    """Return what the program passed to `sys.exit`, or the status that Python gives to the way it ended."""
+    sys.argv = [program.target, *program.arguments]
+    # Python puts the program's own folder first on the path, where this command has put its own.
+    sys.path[0] = os.getcwd() if program.is_module else os.path.dirname(os.path.realpath(program.target))
+    status: Status = None
+    try:
+        if program.is_module:
+            runpy.run_module(program.target, run_name="__main__", alter_sys=True)
+        else:
+            runpy.run_path(program.target, run_name="__main__")
+    except SystemExit as ending:
+        status = ending.code
+    except BaseException as error:
+        _print_traceback(error)
+        status = _INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+    try:
+        _wait_for_threads()
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    return status
+
+
+def _print_traceback(error: BaseException) -> None:
+    """Print the error as Python would, without the frames of this command."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+        frames = frames.tb_next
+    sys.excepthook(type(error), error.with_traceback(frames), frames)
+
+
+def _wait_for_threads() -> None:
+    """Python waits for a program's threads before it exits, and they may still be running graphs."""
+    for thread in threading.enumerate():
+        # The idle workers of a pool that was never shut down end only when Python itself exits.
+        is_pool_worker = getattr(getattr(thread, "_target", None), "__module__", "") == "concurrent.futures.thread"
+        if thread is not threading.current_thread() and not thread.daemon and not is_pool_worker:
+            thread.join()
+
+
+def _report(runs: Recording, output: Path | None, redact: Sequence[str]) -> bool:
+    """Print each trace's findings, and save it. Return whether all that was asked for is saved."""
+    _say(f"\nstatelab recorded {count(len(runs), 'trace')}.")
+    for sentence in runs.not_recorded:
+        _say(clean(sentence))
+    if not runs:
+        _say("No StateGraph ran in this process. A graph in a child process or on a remote server is not recorded.")
+        return output is None
+    is_saved = True
+    for number, run in enumerate(runs, 1):
+        _say(f"\n{number}. {_summary(run)}")
+        _say(str(diagnose(run.redacted(redact) if redact else run)))
+        if output:
+            path = output if number == 1 else output.with_stem(f"{output.stem}-{number}")
+            try:
+                run.save(path, redact=redact)
+                _say(f"Saved as {path}")
+            except (OSError, ValueError) as error:
+                _say(f"Not saved: {error}")
+                is_saved = False
+    return is_saved
+
+
+def _summary(run: Trace) -> str:
+    thread = f", thread {run.thread_id!r}" if run.thread_id else ""
+    ending = f" It raised {type(run.error).__name__}." if run.error else ""
+    size = f"{count(run.steps[-1].turn + 1, 'turn')}, {count(len(run.steps), 'step')}"
+    return clean(f"{run.blueprint.name}{thread}: {size}.{ending}")
+
+
+def _say(text: str) -> None:
+    # The standard output belongs to the program, and may be piped into another.
+    print(text, file=sys.stderr)

@@ -1,0 +1,61 @@
+"""Join a program's calls into one trace for each thread."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from statelab.model.records import Step, Trace
+from statelab.recording.programs.observers import CallObserver
+from statelab.recording.recorder import completed
+
+
+def traces_of(calls: Iterable[CallObserver]) -> list[Trace]:
+    """The traces, in the order in which their first calls began."""
+    threads: list[list[CallObserver]] = []
+    by_name: dict[object, list[list[CallObserver]]] = {}
+    for call in calls:
+        if not call.steps:
+            continue
+        # A program may build its graph anew for each request, so a graph is known by its fields and nodes.
+        name = call.thread_id, tuple(call.blueprint.fields), tuple(call.blueprint.nodes)
+        namesakes = by_name.setdefault(name, [])
+        if turns := _continued_by(call, namesakes):
+            turns.append(call)
+        else:
+            namesakes.append([call])
+            threads.append(namesakes[-1])
+    return [_joined(turns) for turns in threads]
+
+
+def _continued_by(call: CallObserver, namesakes: list[list[CallObserver]]) -> list[CallObserver] | None:
+    """The earlier turns of a call's thread. Two checkpointers can each have a thread of one name, as in a test suite."""
+    if call.thread_id is None or not namesakes:
+        return None
+    if call.checkpointer is None:
+        # Nothing is saved, but the program treats these calls as one conversation.
+        return namesakes[-1] if namesakes[-1][-1].checkpointer is None else None
+    if call.first_checkpoint is None:
+        return None
+    # After `update_state` or time travel, a call begins at a checkpoint at which no recorded call ended.
+    return next((turns for turns in namesakes if turns[-1].last_checkpoint == call.first_checkpoint), namesakes[-1])
+
+
+def _joined(turns: list[CallObserver]) -> Trace:
+    steps: list[Step] = []
+    for turn, call in enumerate(turns):
+        for step in list(call.steps):  # A call that is still running may add to the list.
+            tasks = step.tasks
+            if step._schedule:
+                paths = step._schedule.paths
+                tasks = tuple(completed(task, path, steps) for task, path in zip(tasks, paths, strict=True))
+            steps.append(replace(step, index=len(steps), turn=turn, tasks=tasks))
+    last = turns[-1]
+    return Trace(
+        steps=tuple(steps),
+        output=last.output,
+        error=last.error,
+        blueprint=last.blueprint,
+        checkpointer=last.checkpointer,
+        origin="record",
+        thread_id=last.thread_id,
+        context=last.context,
+    )
