@@ -99,3 +99,36 @@ def test_labels_are_inside_the_picture_and_clear_of_each_other(builder):
     assert all(left >= 0 and right <= scene.width for left, right, _ in spans)
     for a, b in combinations(spans, 2):
         assert a[1] < b[0] or b[1] < a[0] or abs(a[2] - b[2]) > 11
+
+
+def swarm(size, missing=()):
+    builder, names = StateGraph(Trip), [f"agent{number}" for number in range(size)]
+    for name in names:
+        targets = [target for target in (*names, END) if (name, target) not in missing]
+        builder.add_node(name, idle).add_conditional_edges(name, idle, targets)
+    return builder.add_edge(START, names[0]).compile()
+
+
+def test_a_dense_graph_is_a_table_with_a_mark_for_each_edge():
+    scene = sl.draw_graph(swarm(8, missing=[("agent2", "agent5")]))._scene
+    texts = [shape for shape in scene.shapes if isinstance(shape, Text)]
+    rows = {text.y: text.text for text in texts if text.text.startswith("agent")}
+    columns = {text.x: text.text for text in texts if text.anchor == "middle" and text.y < min(rows) - 30}
+    marked = {(rows[text.y], columns[text.x]) for text in texts if text.text == "○"}
+    every = {(f"agent{number}", target) for number in range(8) for target in (*"12345678", "END")}
+    assert every - marked == {("agent2", "6")}
+    assert not any(isinstance(shape, Line) for shape in scene.shapes)
+
+
+def test_thirty_agents_fit_the_page_and_print_every_edge():
+    picture = sl.draw_graph(swarm(30))
+    assert picture._scene.width <= PAGE_WIDTH
+    assert len(str(picture).splitlines()) == 30 * 31 + 1
+
+
+def test_a_supervisor_with_many_workers_keeps_its_lines():
+    builder, names = StateGraph(Trip).add_node("boss", idle), [f"worker{number}" for number in range(30)]
+    for name in names:
+        builder.add_node(name, idle).add_edge(name, "boss")
+    graph = builder.add_edge(START, "boss").add_conditional_edges("boss", idle, names).compile()
+    assert sum(isinstance(shape, Line) for shape in sl.draw_graph(graph)._scene.shapes) == 61

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
+from statelab.drawing.edge_tables import edge_table
 from statelab.drawing.layout import place_sentence
 from statelab.drawing.pictures import Picture
 from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, Box, Line, Scene, Text, text_width
@@ -16,6 +17,9 @@ from statelab.recording.blueprints import blueprint_of, require_graph
 
 _HEIGHT = 28
 _WIDEST = PAGE_WIDTH * 1.3  # A browser shrinks a wider picture to fit, and beyond this its text gets too small.
+# With more lines than both of these allow, no reader can follow one. They also take a time to lay out that grows with
+# the cube of the number of nodes. A supervisor has two lines for each node, and so is always drawn with lines.
+_FEW_LINES, _LINES_PER_NODE = 40, 3
 _EDGES_SPOKEN = 40
 _ARC_SAMPLES = 40  # Points of an arc that are tested against each node.
 _ARROWS = {"edge": "-->", "join": "==>", "route": "-?>", "goto": "-?>"}
@@ -25,7 +29,7 @@ Point = tuple[float, float]
 
 
 def draw_graph(graph: Any) -> Picture:
-    """Draw a compiled graph. Dashed edges are choices made as it runs."""
+    """Draw a compiled graph. Dashed edges are choices made as it runs. A dense graph is drawn as a table of edges."""
     return draw_blueprint(blueprint_of(require_graph(graph)))
 
 
@@ -35,12 +39,20 @@ def draw_blueprint(blueprint: Blueprint) -> Picture:
     labels = {name: _label(blueprint, name) for name in (START, *blueprint.nodes, END)}
     if not any(edge.target == END for edge in edges):
         del labels[END]
-    scene = _in_layers(_bundled(edges), labels)
-    if key := _key(edges, guessed):
-        place_sentence(scene, key, "muted")
+    if _is_dense(edges, labels):
+        scene = edge_table(edges, guessed, labels)
+    else:
+        scene = _in_layers(_bundled(edges), labels)
+        if key := _key(edges, guessed):
+            place_sentence(scene, key, "muted")
     lines = [f"{labels[e.source]} {_ARROWS[e.kind]} {labels[e.target]} {clean(e.label)}".strip() for e in edges]
     spoken = "; ".join(f"{labels[edge.source]} to {labels[edge.target]}" for edge in edges[:_EDGES_SPOKEN])
     return Picture(scene, "\n".join(lines), f"Graph with these edges: {spoken}.")
+
+
+def _is_dense(edges: list[Edge], labels: dict[str, str]) -> bool:
+    lines = len({(edge.source, edge.target) for edge in edges})
+    return lines > _FEW_LINES and lines > _LINES_PER_NODE * len(labels)
 
 
 def _in_layers(edges: list[Edge], labels: dict[str, str]) -> Scene:
