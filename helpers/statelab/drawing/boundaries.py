@@ -85,9 +85,9 @@ def draw_boundaries(run: Trace) -> Picture:
     given = tasks.pop(START, [])
     ways_in, ways_out = [_way_in(run, given, name) for name in names], [_way_out(run, name) for name in names]
     columns = [
-        _Column("input", _name_of(run.blueprint.input_schema), tuple(ways_in)),
+        _Column("input", clean(run.blueprint.input.name), tuple(ways_in)),
         *_node_columns(run, tasks, names),
-        _Column("output", _name_of(run.blueprint.output_schema), tuple(ways_out)),
+        _Column("output", clean(run.blueprint.output.name), tuple(ways_out)),
     ]
     scene = _paint(run, names, columns)
     remarks = _remarks(run, steps, [name for name in every if name not in names])
@@ -172,7 +172,7 @@ def _node_columns(run: Trace, tasks: dict[str, list[Task]], names: list[str]) ->
     columns = [
         _Column(
             times(clean(node), len(own)),
-            "a Send" if all(task.sent for task in own) else _name_of(run.blueprint.nodes[node].schema),
+            "a Send" if all(task.sent for task in own) else clean(run.blueprint.nodes[node].input.name),
             tuple(_at_node(run, own, name) for name in names),
         )
         for node, own in tasks.items()
@@ -205,10 +205,6 @@ def _remarks(run: Trace, steps: tuple[Step, ...], left_out: list[str]) -> list[t
     elif steps and steps[-1].waiting:
         remarks.append(("muted", "The run is paused, so the output is the state so far."))
     return remarks
-
-
-def _name_of(schema: Any) -> str:
-    return clean(getattr(schema, "__name__", ""))
 
 
 def _label(name: str) -> str:

@@ -1,6 +1,5 @@
 """What a timeline says about one field in one step."""
 
-import typing
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -121,7 +120,7 @@ def _few_merges(merges: list[Merge], field: Field, by: _Byline) -> list[Note]:
 
 def _write(merge: Merge, field: Field) -> str:
     if merge.how == "first":
-        return "set, no reducer call" if field.reducer else "set"
+        return "set, no reducer call" if field.has_reducer else "set"
     if merge.how in ("replace", "overwrite"):
         was = "same value" if same(merge.left, merge.result) else f"was {_former(merge.left, merge.result)}"
         return f"↻ Overwrite, {was}" if merge.how == "overwrite" else f"↻ {was}"
@@ -184,6 +183,6 @@ def _unwritten(step: Step, field: Field, earlier: Mapping[str, Any] | None, ids:
     if not step.is_input:
         return _holding("mutated", [Note("⚠ changed, no write")], was, value, ids)
     if same(value, field.start) and (earlier is None or isinstance(step.input, dict)):
-        maker = getattr(typing.get_origin(field.type) or field.type, "__name__", "")
+        maker = field.start_maker
         return _holding("first", [Note(f"starts at {maker}()" if maker else "starts at")], ABSENT, value, ids)
     return _holding("first", [Note("as saved")], value if is_messages(value) else ABSENT, value, ids)

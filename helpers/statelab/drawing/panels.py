@@ -79,7 +79,7 @@ def _merge(run: Trace, merge: Merge, names_writer: bool) -> str:
         "replace": f"<b>{right}</b> replaces {left}",
         "overwrite": f"<b>{result}</b> overwrites {left}, with no reducer call",
         "ignored": f"✕ {right} is ignored because of the Overwrite",
-        "refused": f"✕ {called} raised" if run.fields[merge.field].reducer else f"✕ {right} is refused",
+        "refused": f"✕ {called} raised" if run.fields[merge.field].has_reducer else f"✕ {right} is refused",
     }[merge.how]
     if names_writer:
         words += _quiet(f" from {show_node(merge.writer)}")

@@ -19,7 +19,8 @@ from statelab.model.records import Step, Trace
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
 from statelab.phrasing import cut, cut_name, show, show_error, show_node
-from statelab.recording.blueprints import blueprint_of, name_of
+from statelab.recording.blueprints import blueprint_of
+from statelab.recording.type_hints import name_of
 from statelab.widgets.editors import editor, holds_messages
 from statelab.widgets.experiments import Answer, TraceArguments, askers
 from statelab.widgets.live_output import alert, button, on_enter
