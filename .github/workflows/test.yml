@@ -26,7 +26,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - name: python3 start.py test, then lint and types
+      - name: python3 start.py test, the other environments, then lint and types
         run: .ci/run
 
   newest-langgraph:
@@ -38,11 +38,16 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
+      - name: Run the recording tests on the newest LangGraph
+        run: .ci/environments newest
       - name: Install the pinned course
+        if: ${{ !cancelled() }}
         run: python3 start.py test --version
       - name: Upgrade LangGraph past the pins
+        if: ${{ !cancelled() }}
         run: >-
           .venv/bin/python -m pip install --upgrade
           langgraph langgraph-checkpoint langgraph-checkpoint-sqlite langgraph-prebuilt langchain-core
       - name: Check that every stored output is still true
+        if: ${{ !cancelled() }}
         run: python3 start.py test notebooks
