@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from statelab.recording.installation import LESSON_VERSIONS
+
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
@@ -74,3 +76,30 @@ def test_the_pins_satisfy_the_course_its_tests_and_its_build():
     for each in map(Requirement, wanted):
         if each.name != "statelab":
             assert each.name in pins and all(map(each.specifier.contains, pins[each.name])), f"{each} is not pinned"
+
+
+def test_the_versions_that_the_lessons_were_written_for_are_the_pinned_ones():
+    pins = set((ROOT / "requirements.txt").read_text().splitlines())
+    assert {f"{name}=={version}" for name, version in LESSON_VERSIONS.items()} <= pins
+
+
+def test_the_real_parts_are_tested_on_the_langgraph_of_the_lessons():
+    pins = (ROOT / ".ci/pins/parts.txt").read_text().splitlines()
+    assert f"langgraph=={LESSON_VERSIONS['langgraph']}" in pins
+
+
+@pytest.mark.parametrize("pinned", sorted(ROOT.glob(".ci/pins/*.txt")), ids=lambda path: path.stem)
+def test_the_course_accepts_the_langchain_packages_of_each_tested_environment(pinned):
+    pins = [Requirement(line) for line in pinned.read_text().splitlines() if line.startswith("lang")]
+    accepted = {each.name: each.specifier for each in map(Requirement, PROJECT["project"]["dependencies"])}
+    shared = {pin.name: str(pin.specifier).removeprefix("==") for pin in pins if pin.name in accepted}
+    assert "langgraph" in shared
+    assert {name: version for name, version in shared.items() if version not in accepted[name]} == {}
+
+
+def test_the_tool_alone_is_the_same_release_with_the_same_commands():
+    tool = tomllib.loads((ROOT / "helpers/pyproject.toml").read_text())
+    assert tool["build-system"] == PROJECT["build-system"]
+    assert tool["project"]["version"] == PROJECT["project"]["version"] + "+tool"
+    for key in ("name", "requires-python", "scripts", "entry-points"):
+        assert tool["project"].get(key) == PROJECT["project"].get(key)

@@ -6,13 +6,13 @@ import random
 import threading
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any
 
 from langchain_core.callbacks import AsyncCallbackManager, CallbackManager
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send, interrupt
-from langsmith import tracing_context
 
 from statelab.model.errors import UnsupportedError
 from statelab.model.records import Trace
@@ -20,6 +20,7 @@ from statelab.recording import installation, versions
 from statelab.recording.blueprints import blueprint_of, needs_loop
 from statelab.recording.event_loop import wait_for
 from statelab.recording.loops import recording_loops
+from statelab.recording.patches import Patch
 from statelab.recording.recorder import Recorder
 from statelab.recording.taps import LISTENER
 
@@ -28,6 +29,7 @@ Record = Callable[[Any, tuple[Any, ...]], Trace]
 _TESTED = (versions.TESTED_VERSION, installation.LESSON_VERSIONS["langgraph-checkpoint"])
 _MAX_STEPS = 20  # Far more than the known graph takes.
 _TURNS: tuple[Any, ...] = ({"total": 1}, None, Command(resume=5))
+_IS_TRIAL = contextvars.ContextVar("statelab_trial", default=False)
 
 _passed: set[Record | None] = set()
 _lock = threading.Lock()
@@ -54,9 +56,27 @@ def require_fit(record: Record | None = None) -> None:
         _passed.add(record)
 
 
+def _without_handlers(manager_class: Any, get_manager: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Even in an empty context, LangChain adds the handlers that `set_debug` or the environment asks for."""
+
+    def get_quiet_manager(config: Any) -> Any:
+        return manager_class([]) if _IS_TRIAL.get() else get_manager(config)
+
+    return get_quiet_manager
+
+
+_NO_HANDLERS = Patch(
+    versions.main_module, "get_callback_manager_for_config", partial(_without_handlers, CallbackManager)
+)
+_NO_ASYNC_HANDLERS = Patch(
+    versions.main_module, "get_async_callback_manager_for_config", partial(_without_handlers, AsyncCallbackManager)
+)
+
+
 def _try(record: Record | None) -> None:
+    _IS_TRIAL.set(True)
     try:
-        with tracing_context(enabled=False):
+        with _NO_HANDLERS, _NO_ASYNC_HANDLERS:
             fits = all(_fits(_known_graph(is_async), record) for is_async in (False, True))
     except UnsupportedError:
         raise
@@ -105,9 +125,7 @@ def _known_graph(is_async: bool) -> Any:
     builder.add_node("ask", lambda state: {"answers": [interrupt("?")]})
     builder.add_conditional_edges(START, route)
     builder.add_edge(["a", "b"], "ask")
-    graph = builder.compile(checkpointer=InMemorySaver(), interrupt_before=["ask"])
-    # Given a ready manager, LangGraph does not add the handlers that `set_debug` or the environment asks for.
-    return graph.with_config(callbacks=AsyncCallbackManager([]) if is_async else CallbackManager([]))
+    return builder.compile(checkpointer=InMemorySaver(), interrupt_before=["ask"])
 
 
 class _OneCall:
