@@ -101,6 +101,7 @@ def saves_no_delta_snapshot(monkeypatch):
         no_longer_names_the_graph,
         applies_writes_elsewhere,
         routes_by_other_means,
+        names_the_wrong_nodes_at_a_breakpoint,
         pytest.param(changes_the_message_shortcut, marks=needs_feature("indexed_messages")),
     ],
 )

@@ -125,7 +125,7 @@ def _known_graph(is_async: bool) -> Any:
     builder.add_node("ask", lambda state: {"answers": [interrupt("?")]})
     builder.add_conditional_edges(START, route)
     builder.add_edge(["a", "b"], "ask")
-    return builder.compile(checkpointer=InMemorySaver(), interrupt_before=["ask"])
+    return builder.compile(checkpointer=InMemorySaver(), interrupt_after=["a"])
 
 
 class _OneCall:
