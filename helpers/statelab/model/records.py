@@ -1,12 +1,15 @@
 """What a run leaves behind. Values are snapshots that steps share where nothing changed: read them, never edit them."""
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from langgraph.types import Interrupt
 
 from statelab.model.declarations import Blueprint, Field
+from statelab.model.history import FieldWrite, history
+from statelab.model.saving import save
 from statelab.model.values import ABSENT, START, Values
 
 Writes = tuple[tuple[str, Any], ...]
@@ -185,6 +188,25 @@ class Trace:
     def then(self, *inputs: Any) -> "Trace":
         """A new run: this one, and further turns on its thread. Nothing that has run is run again."""
         return self._require_live().then(self, inputs)
+
+    def history(self, field: str) -> tuple[FieldWrite, ...]:
+        """Every write to a field, with its step and its writer, in subgraphs too."""
+        return history(self, field)
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        context: bool = False,
+        untracked: bool = False,
+        redact: Iterable[str] = (),
+    ) -> None:
+        """Write a .json file that `sl.load` opens.
+
+        The context and the values of untracked fields are left out unless you ask for them. `redact` names fields or
+        keys to remove wherever they appear, with their text where it was copied.
+        """
+        save(self, path, context=context, untracked=untracked, redact=redact)
 
     def _require_live(self) -> "LiveRun":
         if self.live is None:

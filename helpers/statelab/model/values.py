@@ -1,7 +1,7 @@
 """The special values that records are made of."""
 
 from enum import Enum
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import langgraph.types
 
@@ -42,3 +42,34 @@ class _NoOverwrite:
 
 
 Overwrite: Any = getattr(langgraph.types, "Overwrite", _NoOverwrite)
+
+
+HiddenBecause = Literal["redacted", "untracked", "context", "too deep", "not saved", "itself"]
+_PLACEHOLDER_TEXTS: dict[HiddenBecause, str] = {
+    "redacted": "<redacted>",
+    "untracked": "<untracked, left out>",
+    "context": "<context, left out>",
+    "too deep": "<too deep, left out>",
+    "not saved": "<left out>",
+    "itself": "<itself>",
+}
+
+
+class Placeholder:
+    """Stands in a loaded trace for a value that its file does not hold.
+
+    Placeholders of one field have the same `variant` if their values were the same, so a change still shows as one.
+    """
+
+    def __init__(self, reason: HiddenBecause, variant: int = 0) -> None:
+        self.reason, self.variant = reason, variant
+        self._text = _PLACEHOLDER_TEXTS[reason]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Placeholder) and (self.reason, self.variant) == (other.reason, other.variant)
+
+    def __hash__(self) -> int:
+        return hash((self.reason, self.variant))
+
+    def __repr__(self) -> str:
+        return self._text
