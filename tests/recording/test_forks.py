@@ -1,5 +1,5 @@
 import operator
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import pytest
 from langgraph.cache.memory import InMemoryCache
@@ -265,3 +265,41 @@ def test_a_state_that_is_one_bare_dict_forks_after_a_node():
     fork = run.fork(1, {"__root__": {"spent": 9}})
     assert (fork.steps[2].nodes, fork.output) == (("save",), {"spent": 9})
     assert run.fork(2).output == run.output == {"spent": 3, "by": "splurge"}
+
+
+class Narrow(TypedDict):
+    spent: int
+
+
+def plans(state: Narrow):
+    return {"note": "left"}
+
+
+def routed_by_note(router, **options):
+    builder = StateGraph(Ledger).add_node("plans", plans, **options).add_edge(START, "plans")
+    builder.add_node("left", says("left")).add_node("right", says("right"))
+    return builder.add_conditional_edges("plans", router, ["left", "right"]).compile(cache=InMemoryCache())
+
+
+def test_an_edit_reaches_a_router_that_gets_the_field_only_because_its_node_returned_it():
+    fork = sl.trace(routed_by_note(lambda state: state["note"]), {}).fork(1, {"note": "right"})
+
+    assert fork.output["log"] == ["right"]
+    assert fork.steps[1].tasks[0].returned == {"note": "left"}
+    assert fork.fork(1, {"spent": 1}).output["log"] == ["right"]
+
+
+def test_an_edit_reaches_such_a_router_of_a_cached_node():
+    graph = routed_by_note(lambda state: state["note"], cache_policy=CachePolicy())
+    graph.invoke({})
+    run = sl.trace(graph, {})
+
+    assert run.steps[1].tasks[0].cached
+    assert run.fork(1, {"note": "right"}).output["log"] == ["right"]
+
+
+def test_an_edit_stays_hidden_from_a_router_that_could_not_read_the_field():
+    def by_note(state: Narrow):
+        return state.get("note", "left")
+
+    assert sl.trace(routed_by_note(by_note), {}).fork(1, {"note": "right"}).output["log"] == ["left"]

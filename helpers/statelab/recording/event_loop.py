@@ -20,7 +20,8 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
     finished: Future[T] = Future()
 
     async def run() -> T:
-        started.set_result(task := asyncio.ensure_future(work))
+        task = asyncio.ensure_future(work)
+        started.set_result(task)
         return await task
 
     def serve() -> None:

@@ -17,7 +17,9 @@ class Setup:
     blueprint: Blueprint
     channels: dict[str, Any]
     config: dict[str, Any]
+    thread_id: str | None  # The user's thread, if the config names one.
     context: Any
+    options: dict[str, Any]  # The other keywords of `invoke`.
     max_steps: int
     checkpointer: Checkpointer | None
     storage: PrivateStorage
@@ -29,7 +31,7 @@ class Turn:
     """An input, and the ids of the interrupts that were waiting when it was given."""
 
     input: Any
-    asked: tuple[str, ...] | None = None
+    interrupt_ids: tuple[str, ...] = ()
     follows_error: bool = False  # It was given after a turn that failed, so a failure does not keep it from running.
 
 
@@ -38,6 +40,6 @@ class RunPlan:
     """How a trace came about. `savers[n]` is the thread before turn n, and the last is the thread at the end."""
 
     setup: Setup
-    turns: tuple[Turn, ...]  # Including any that an error kept from running.
+    turns: tuple[Turn, ...]  # These include any that an error kept from running.
     savers: tuple[PrivateSaver | None, ...]
     is_stuck: bool = False  # A router refused a fork's values, which left nothing to go on from.

@@ -9,12 +9,17 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from statelab.model.copying import freeze
 from statelab.model.records import Trace
-from statelab.recording.blueprints import Reducers, needs_loop, require_graph, swap_rules
+from statelab.recording.blueprints import Graph, Reducers, needs_loop, require_graph, swap_rules
 from statelab.recording.forking.forks import forkable
+from statelab.recording.invoke_options import require_options
 from statelab.recording.private_storage import PrivateSaver, PrivateStorage, kind_of
 from statelab.recording.probe import require_fit
 from statelab.recording.run_plan import RunPlan, Setup, Turn
 from statelab.recording.turns import Player
+
+# Each hook of a middleware is a step of its own, so an agent with three middlewares can take six steps for one model
+# call. This allows such an agent over 800 calls, and still stops an endless loop before LangGraph's own limit does.
+DEFAULT_MAX_STEPS = 5_000
 
 _OWN_THREAD = "statelab"
 
@@ -25,17 +30,19 @@ def trace(
     config: Mapping[str, Any] | None = None,
     context: Any = None,
     reducers: Reducers | None = None,
-    max_steps: int = 500,
+    max_steps: int = DEFAULT_MAX_STEPS,
+    **options: Any,
 ) -> Trace:
     """Run `graph` as `invoke` would, and record every step.
 
     Several inputs are turns on one thread, in order: dicts, `Command(resume=...)` or None. If `config` names a
     thread, the run starts from a copy of it. `reducers={"log": operator.add, "n": None}` swaps merge rules for this run
-    alone. A turn that is still going after `max_steps` steps is stopped. If the graph raises, the exception is the
-    trace's `error`. Your graph, inputs and checkpointer are left as they were.
+    alone. A turn that is still going after `max_steps` steps is stopped. Other options, such as `interrupt_before` and
+    `durability`, go to `invoke` on every turn. If the graph raises, the exception is the trace's `error`. Your graph,
+    inputs and checkpointer are left as they were.
     """
-    require_fit(_record)
-    return _record(graph, inputs, config, context, reducers, max_steps)
+    require_fit(_trial_run)
+    return _run(_plan(graph, inputs, config, context, reducers, max_steps, options))
 
 
 async def atrace(
@@ -44,14 +51,16 @@ async def atrace(
     config: Mapping[str, Any] | None = None,
     context: Any = None,
     reducers: Reducers | None = None,
-    max_steps: int = 500,
+    max_steps: int = DEFAULT_MAX_STEPS,
+    **options: Any,
 ) -> Trace:
     """As `trace`, but by `ainvoke` on the caller's loop: for nodes, tools or checkpointers that are tied to it."""
-    require_fit(_record)
-    plan, has_thread = _plan(graph, inputs, config, context, reducers, max_steps)
-    if has_thread and (saver := plan.savers[0]):
+    require_fit(_trial_run)
+    plan = _plan(graph, inputs, config, context, reducers, max_steps, options)
+    plan = replace(plan, setup=replace(plan.setup, is_async=True))
+    if plan.setup.thread_id is not None and (saver := plan.savers[0]):
         await saver.aload()
-    return forkable(await Player(replace(plan, setup=replace(plan.setup, is_async=True))).aplay())
+    return forkable(await Player(plan).aplay())
 
 
 def with_memory(graph: Any) -> Any:
@@ -59,9 +68,12 @@ def with_memory(graph: Any) -> Any:
     return require_graph(graph).copy({"checkpointer": InMemorySaver()})
 
 
-def _record(graph: Any, inputs: tuple[Any, ...], *options: Any) -> Trace:
-    plan, has_thread = _plan(graph, inputs, *options)
-    if has_thread and (saver := plan.savers[0]):
+def _trial_run(graph: Any, inputs: tuple[Any, ...]) -> Trace:
+    return _run(_plan(graph, inputs, None, None, None, DEFAULT_MAX_STEPS, {}))
+
+
+def _run(plan: RunPlan) -> Trace:
+    if plan.setup.thread_id is not None and (saver := plan.savers[0]):
         saver.load()
     return forkable(Player(plan).play())
 
@@ -69,34 +81,53 @@ def _record(graph: Any, inputs: tuple[Any, ...], *options: Any) -> Trace:
 def _plan(
     graph: Any,
     inputs: tuple[Any, ...],
-    config: Mapping[str, Any] | None = None,
-    context: Any = None,
-    reducers: Reducers | None = None,
-    max_steps: int = 500,
-) -> tuple[RunPlan, bool]:
-    """The run to be made, and whether it names one of the user's threads."""
+    config: Mapping[str, Any] | None,
+    context: Any,
+    reducers: Reducers | None,
+    max_steps: int,
+    options: dict[str, Any],
+) -> RunPlan:
+    """The run to be made. Bad arguments are refused here, before anything runs."""
     graph = require_graph(graph)
+    require_options(graph, options)
     if not inputs:
         raise TypeError("Give the graph an input, as you would give `invoke`: sl.trace(graph, {}).")
     if type(max_steps) is not int or max_steps < 1:
         raise ValueError(f"max_steps must be a whole number of at least 1, not {max_steps!r}.")
-    if config is not None and not (isinstance(config, Mapping) and isinstance(config.get("configurable", {}), Mapping)):
-        raise TypeError("config must be a dict, such as {'configurable': {'thread_id': 'one'}}.")
+    config = _checked_config(config)
     blueprint, channels = swap_rules(graph, {} if reducers is None else reducers)
-    config = dict(config or {})
-    places = (config.get("configurable", {}), config, (graph.config or {}).get("configurable", {}))
-    thread = next((place["thread_id"] for place in places if "thread_id" in place), None)
-    model = graph.checkpointer if isinstance(graph.checkpointer, BaseCheckpointSaver) else None
-    saver = PrivateSaver(model, _OWN_THREAD if thread is None else thread) if model else None
+    thread = _named_thread(graph, config)
+    saver = None
+    if isinstance(graph.checkpointer, BaseCheckpointSaver):
+        saver = PrivateSaver(graph.checkpointer, _OWN_THREAD if thread is None else thread)
     setup = Setup(
         graph=graph,
         blueprint=blueprint,
         channels=channels,
         config=config,
+        thread_id=None if thread is None else str(thread),
         context=context,
+        options={name: value.copy() if type(value) is list else value for name, value in options.items()},
         max_steps=max_steps,
-        checkpointer=kind_of(model) if model else None,
+        checkpointer=kind_of(saver) if saver else None,
         storage=PrivateStorage(),
         is_async=needs_loop(graph),
     )
-    return RunPlan(setup, tuple(Turn(freeze(given)) for given in inputs), (saver,)), thread is not None
+    return RunPlan(setup, tuple(Turn(freeze(given)) for given in inputs), (saver,))
+
+
+def _checked_config(config: Any) -> dict[str, Any]:
+    if config is None:
+        return {}
+    if not isinstance(config, Mapping) or not isinstance(config.get("configurable", {}), Mapping):
+        raise TypeError("config must be a dict, such as {'configurable': {'thread_id': 'one'}}.")
+    return dict(config)
+
+
+def _named_thread(graph: Graph, config: Mapping[str, Any]) -> Any:
+    """The id of the user's thread, from any of the places where LangGraph looks for it, or None."""
+    bound = graph.config or {}
+    for place in (config.get("configurable", {}), config, bound.get("configurable", {})):
+        if "thread_id" in place:
+            return place["thread_id"]
+    return None

@@ -1,10 +1,8 @@
 """Run a graph's turns on one private thread, and keep what is needed to fork or continue them."""
 
-import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from langgraph.types import Command
@@ -13,10 +11,11 @@ from statelab.model.copying import freeze
 from statelab.model.errors import UnsupportedError
 from statelab.model.records import Step, Trace
 from statelab.recording import versions
-from statelab.recording.blueprints import Graph
-from statelab.recording.channel_watch import call_reducer
+from statelab.recording.blame import is_recording_fault
 from statelab.recording.event_loop import wait_for
-from statelab.recording.forking.replay import ForkRecorder, Replay
+from statelab.recording.forking.fork_recorder import ForkRecorder
+from statelab.recording.forking.replay import Replay
+from statelab.recording.invoke_options import is_streamed
 from statelab.recording.loops import recording_loops
 from statelab.recording.private_storage import PrivateSaver
 from statelab.recording.recorder import Recorder
@@ -32,107 +31,144 @@ class Played(NamedTuple):
 
 
 class Player:
-    """Plays the turns of `plan` that have no saver after them yet. `steps` are those of the turns before."""
+    """Plays the turns of `plan` that have not been played yet.
 
-    def __init__(self, plan: RunPlan, steps: Sequence[Step] = (), replay: Replay | None = None) -> None:
-        self.setup, self.turns, self.savers = plan.setup, list(plan.turns), list(plan.savers)
-        self.steps, self.replay = list(steps), replay
-        self.output: Any = None
-        self.error: BaseException | None = None
-        self._expected: Recorder | None = None
+    `steps` are those of the turns before, and `output` is theirs. A fork gives the `replay` with which its first turn
+    begins.
+    """
+
+    def __init__(
+        self, plan: RunPlan, steps: Sequence[Step] = (), *, output: Any = None, replay: Replay | None = None
+    ) -> None:
+        self._setup = plan.setup
+        self._turns = list(plan.turns)
+        self._savers = list(plan.savers)
+        self._steps = list(steps)
+        self._output = output
+        self._replay = replay
+        self._error: BaseException | None = None
+        self._unclaimed: Recorder | None = None  # The current turn's recorder, until the graph's loop takes it.
         self._is_stuck = False
 
     def play(self) -> Played:
         """Run the turns, and wait for them."""
-        if self.setup.is_async and self._has_more():
+        setup = self._setup
+        if setup.is_async and self._has_more():
             return wait_for(self.aplay())
         while self._has_more():
             with self._turn() as (given, config):
-                self.output = self.setup.graph.invoke(given, config, context=self.setup.context)
+                self._output = setup.graph.invoke(given, config, context=setup.context, **setup.options)
         return self._played()
 
     async def aplay(self) -> Played:
         """Run the turns on the running loop."""
+        setup = self._setup
         while self._has_more():
             with self._turn() as (given, config):
-                self.output = await self.setup.graph.ainvoke(given, config, context=self.setup.context)
+                self._output = await setup.graph.ainvoke(given, config, context=setup.context, **setup.options)
         return self._played()
 
-    def recorder_for(self, graph: Graph) -> Recorder | None:
-        if graph is not self.setup.graph:
+    def recorder_for(self, graph: Any) -> Recorder | None:
+        """The turn's recorder, for the first loop of the traced graph. No other graph is this player's to record."""
+        if graph is not self._setup.graph:
             return None
-        recorder, self._expected = self._expected, None
+        recorder, self._unclaimed = self._unclaimed, None
         return recorder
 
+    @property
+    def _turn_number(self) -> int:
+        """The number of the turn that is being played, or that comes next."""
+        return len(self._savers) - 1
+
     def _has_more(self) -> bool:
-        if self._is_stuck or len(self.savers) > len(self.turns):
+        if self._is_stuck or self._turn_number >= len(self._turns):
             return False
-        return self.error is None or self.turns[len(self.savers) - 1].follows_error
+        return self._error is None or self._turns[self._turn_number].follows_error
 
     def _played(self) -> Played:
-        plan = RunPlan(self.setup, tuple(self.turns), tuple(self.savers), self._is_stuck)
-        setup = self.setup
-        return Played(
-            Trace(tuple(self.steps), self.output, self.error, setup.blueprint, setup.checkpointer, "trace"), plan
+        setup = self._setup
+        run = Trace(
+            steps=tuple(self._steps),
+            output=self._output,
+            error=self._error,
+            blueprint=setup.blueprint,
+            checkpointer=setup.checkpointer,
+            origin="trace",
+            thread_id=setup.thread_id,
+            context=setup.context,
         )
+        return Played(run, RunPlan(setup, tuple(self._turns), tuple(self._savers), self._is_stuck))
 
     @contextmanager
     def _turn(self) -> Iterator[tuple[Any, Any]]:
-        setup, number = self.setup, len(self.savers) - 1
-        saver = self.savers[-1].fresh_copy() if self.savers[-1] else None
-        replay, self.replay = self.replay, None
+        """Surrounds one call of `invoke`, and gives its input and config."""
+        saver = self._savers[-1].fresh_copy() if self._savers[-1] else None
+        replay, self._replay = self._replay, None
         if replay and saver:
             replay.prepare(saver)
-        arguments = setup.blueprint, setup.max_steps, setup.storage, self.steps, number, setup.channels
-        recorder = self._expected = ForkRecorder(replay, *arguments) if replay else Recorder(*arguments)
-        recorder.is_streamed = setup.graph.debug
-        asked = tuple(each.id for step in self.steps[-1:] for task in step.tasks for each in task.interrupts)
-        turn = self.turns[number] = _addressed(self.turns[number], asked)
-        self.output = self.error = None
+        recorder = self._new_recorder(replay)
+        turn = _readdressed(self._turns[self._turn_number], self._waiting_interrupt_ids())
+        self._turns[self._turn_number] = turn
+        with self._listening(recorder):
+            yield freeze(turn.input), self._config(saver)
+        if isinstance(recorder, ForkRecorder):
+            self._is_stuck = recorder.is_replaying
+            if self._is_stuck and self._error is None:
+                raise ValueError(
+                    "A router of this step calls interrupt(), so it cannot decide again. Fork another step."
+                )
+            if saver:
+                recorder.settle(saver)
+        self._steps = recorder.steps
+        self._savers.append(saver)
+
+    def _new_recorder(self, replay: Replay | None) -> Recorder:
+        setup = self._setup
+        arguments = setup.blueprint, setup.max_steps, setup.storage, self._steps, self._turn_number, setup.channels
+        recorder = ForkRecorder(replay, *arguments) if replay else Recorder(*arguments)
+        recorder.is_streamed = is_streamed(setup.graph, setup.options)
+        return recorder
+
+    @contextmanager
+    def _listening(self, recorder: Recorder) -> Iterator[None]:
+        """Let `recorder` record the graph. An error of the graph's is kept, as the result of the turn."""
+        self._unclaimed = recorder
+        self._output = self._error = None
         token = LISTENER.set(self)
         try:
             with recording_loops():
-                yield freeze(turn.input), self._config(number, saver)
-            if self._expected or len(recorder.steps) == len(self.steps):
-                raise versions.unsupported("the graph ran without passing through the loop that statelab watches")
+                yield
         except UnsupportedError:
             raise
         except Exception as error:
-            if _is_ours(error):
+            if is_recording_fault(error):
                 raise versions.unsupported(f"{type(error).__name__}: {error}") from error
-            self.error = error
+            self._error = error
+        else:
+            if self._unclaimed or len(recorder.steps) == len(self._steps):
+                raise versions.unsupported("the graph ran without passing through the loop that statelab watches")
         finally:
             LISTENER.reset(token)
-        self._is_stuck = replay is not None and not replay.is_finished
-        if self._is_stuck and self.error is None:
-            raise ValueError("A router of this step calls interrupt(), so it cannot decide again. Fork another step.")
-        if replay and saver:
-            replay.settle(saver, recorder)
-        self.steps = recorder.steps
-        self.savers.append(saver)
 
-    def _config(self, turn: int, saver: PrivateSaver | None) -> dict[str, Any]:
-        own = dict(self.setup.config.get("configurable", {}))
+    def _waiting_interrupt_ids(self) -> tuple[str, ...]:
+        if not self._steps:
+            return ()
+        return tuple(interrupt.id for task in self._steps[-1].tasks for interrupt in task.interrupts)
+
+    def _config(self, saver: PrivateSaver | None) -> dict[str, Any]:
+        configurable = dict(self._setup.config.get("configurable", {}))
         if saver:
-            own |= {"thread_id": saver.thread_as_given, versions.CONFIG_KEY_CHECKPOINTER: saver}
-        if turn:
-            own.pop("checkpoint_id", None)  # Later turns follow the first, not the checkpoint that it began from.
-        return self.setup.config | {"configurable": own}
+            configurable |= {"thread_id": saver.thread_as_given, versions.CONFIG_KEY_CHECKPOINTER: saver}
+        if self._turn_number > 0:
+            # A later turn follows the turn before it, and not the checkpoint from which the first turn began.
+            configurable.pop("checkpoint_id", None)
+        return self._setup.config | {"configurable": configurable}
 
 
-def _addressed(turn: Turn, asked: tuple[str, ...]) -> Turn:
+def _readdressed(turn: Turn, interrupt_ids: tuple[str, ...]) -> Turn:
     """Interrupts get new ids in a fork. Answers given by id go to the interrupts in the same positions."""
     given = turn.input
-    if turn.asked and isinstance(given, Command) and isinstance(given.resume, dict):
-        new_ids = dict(zip(turn.asked, asked, strict=False))
+    if turn.interrupt_ids and isinstance(given, Command) and isinstance(given.resume, dict):
+        new_ids = dict(zip(turn.interrupt_ids, interrupt_ids, strict=False))
         given = replace(given, resume={new_ids.get(key, key): answer for key, answer in given.resume.items()})
-    return replace(turn, input=given, asked=asked)
-
-
-def _is_ours(error: Exception) -> bool:
-    """Whether the recording code raised, which must never pass for an error in the user's graph."""
-    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    # A StepLimitError is a RecursionError. The stack and the memory may run out in any frame.
-    if isinstance(error, RecursionError | MemoryError) or frame.f_code is call_reducer.__code__:
-        return False
-    return Path(frame.f_code.co_filename).parent == Path(__file__).parent
+    return replace(turn, input=given, interrupt_ids=interrupt_ids)

@@ -9,7 +9,8 @@ from statelab.model.copying import freeze
 from statelab.model.declarations import require_fields
 from statelab.model.records import Step, Trace
 from statelab.model.values import Values
-from statelab.recording.forking.replay import Replay, holding
+from statelab.recording.forking.replay import Replay, channel_holding
+from statelab.recording.invoke_options import edited_output
 from statelab.recording.run_plan import RunPlan, Turn
 from statelab.recording.turns import Played, Player
 
@@ -33,13 +34,8 @@ class _Live:
 
 
 def _fork(run: Trace, plan: RunPlan, index: int, values: Mapping[str, Any]) -> Played:
-    step = _step(run, index)
-    if not isinstance(values, Mapping):
-        raise TypeError(f"Give the values as a dict, such as {{'spent': 0}}, not as a {type(values).__name__}.")
-    require_fields(values, run.fields)
-    edits = freeze(dict(values))
-    for name, value in edits.items():
-        holding(plan.setup.channels[name], run.fields[name], value)
+    step = _step_numbered(run, index)
+    edits = _checked_edits(run, plan, values)
     if plan.is_stuck and step is run.steps[-1]:
         raise ValueError(_STUCK)
     if step.status == "failed":
@@ -48,9 +44,29 @@ def _fork(run: Trace, plan: RunPlan, index: int, values: Mapping[str, Any]) -> P
         step = run.steps[step.index - 1]  # A failed step saves nothing, so the state after it is the one before.
     if step.status == "paused":
         return _fork_at_pause(run, plan, step, edits)
+    return _fork_by_replay(run, plan, step, edits)
+
+
+def _fork_by_replay(run: Trace, plan: RunPlan, step: Step, edits: dict[str, Any]) -> Played:
+    """The step's turn starts again, and passes through its recorded steps up to this one."""
     start = next(each.index for each in run.steps if each.turn == step.turn)
     replay = Replay(run.steps[start : step.index + 1], edits, plan.savers[step.turn + 1])
-    return Player(replace(plan, savers=plan.savers[: step.turn + 1]), run.steps[:start], replay).play()
+    before_turn = replace(plan, savers=plan.savers[: step.turn + 1])
+    return Player(before_turn, run.steps[:start], replay=replay).play()
+
+
+def _fork_at_pause(run: Trace, plan: RunPlan, step: Step, edits: dict[str, Any]) -> Played:
+    """The turn is over and its state is in the checkpoint, so that is where the edits go."""
+    saver = plan.savers[step.turn + 1]
+    if saver:
+        saver = saver.fresh_copy()
+        saver.edit_latest(edits, run.fields, over_nodes=True)
+    after_turn = replace(plan, savers=(*plan.savers[: step.turn + 1], saver))
+    edited = replace(step, state=Values({**step.state, **edits}), edits=Values({**step.edits, **edits}))
+    output = None  # A later turn gives its own.
+    if step is run.steps[-1]:
+        output = freeze(edited_output(run.output, edits, run.fields, plan.setup.options))
+    return Player(after_turn, (*run.steps[: step.index], edited), output=output).play()
 
 
 def _then(run: Trace, plan: RunPlan, inputs: Sequence[Any]) -> Played:
@@ -64,24 +80,21 @@ def _then(run: Trace, plan: RunPlan, inputs: Sequence[Any]) -> Played:
     return Player(replace(plan, turns=turns), run.steps).play()
 
 
-def _fork_at_pause(run: Trace, plan: RunPlan, step: Step, edits: dict[str, Any]) -> Played:
-    """The turn is over and its state is in the checkpoint, so that is where the edits go."""
-    saver = plan.savers[step.turn + 1]
-    if saver:
-        saver = saver.fresh_copy()
-        saver.edit_latest(edits, run.fields, over_nodes=True)
-    edited = replace(step, state=Values({**step.state, **edits}), edits=Values({**step.edits, **edits}))
-    player = Player(replace(plan, savers=(*plan.savers[: step.turn + 1], saver)), (*run.steps[: step.index], edited))
-    # This stands only if the pause is the run's last step. Any later turn gives its own output.
-    shown = {name: value for name, value in edits.items() if run.fields[name].in_output}
-    player.output = freeze(run.output | shown if isinstance(run.output, dict) else shown or run.output)
-    return player.play()
-
-
-def _step(run: Trace, index: Any) -> Step:
+def _step_numbered(run: Trace, index: Any) -> Step:
     span = f"This run has steps 0 to {len(run.steps) - 1}." if run.steps else "This run has no steps."
     if isinstance(index, bool) or not hasattr(index, "__index__"):
         raise TypeError(f"Give the step by its number, not as {index!r}. {span}")
     if not -len(run.steps) <= operator.index(index) < len(run.steps):
         raise IndexError(f"There is no step {index}. {span}")
     return run.steps[operator.index(index)]
+
+
+def _checked_edits(run: Trace, plan: RunPlan, values: Any) -> dict[str, Any]:
+    """A copy of the values, once it is known that each field can hold its own."""
+    if not isinstance(values, Mapping):
+        raise TypeError(f"Give the values as a dict, such as {{'spent': 0}}, not as a {type(values).__name__}.")
+    require_fields(values, run.fields)
+    edits: dict[str, Any] = freeze(dict(values))
+    for name, value in edits.items():
+        channel_holding(plan.setup.channels[name], run.fields[name], value)
+    return edits
