@@ -9,7 +9,9 @@ from langgraph.types import Interrupt
 
 from statelab.model.declarations import Blueprint, Field
 from statelab.model.history import FieldWrite, history
+from statelab.model.prefixes import built_on_demand
 from statelab.model.saving import save
+from statelab.model.trials import Trial
 from statelab.model.values import ABSENT, START, Values
 
 Writes = tuple[tuple[str, Any], ...]
@@ -26,11 +28,28 @@ _CANNOT_RUN = {
 }
 
 # What a trace may have been unable to see. An empty `dropped`, for one, then does not mean that nothing was dropped.
-Unobserved = Literal["read", "returned", "dropped", "mutations", "routes", "calls", "attempts", "merge_results"]
+Unobserved = Literal[
+    "read",
+    "returned",
+    "dropped",
+    "mutations",
+    "routes",
+    "calls",
+    "attempts",
+    "merge_results",
+    "steps",  # Some steps were not saved. A step whose source is "unsaved" stands for them.
+    "subgraphs",  # A subgraph ran without saving checkpoints.
+    "resumes",  # A resume that changed nothing, a question that a later one replaced, or which answers came together.
+    "exceptions",  # Only the text of an error was saved.
+    "ending",  # Why the run stopped with nodes still to run: a step limit, a crash, or it is still going.
+    "untracked",  # The values of untracked fields.
+    "declarations",  # The graph that made the checkpoints was not found, or has changed since.
+]
 
 How = Literal["first", "replace", "reduce", "batch", "overwrite", "ignored", "refused"]
 
 
+@built_on_demand("left", "result")
 @dataclass(frozen=True, slots=True)
 class Merge:
     """One write to one field: `left` was there, `right` was written, `result` came of it.
@@ -83,6 +102,8 @@ class ModelCall:
     reply: Any
     error: BaseException | None = None
     reused: bool = False  # A fork gave it the recorded reply, and the model was not called.
+    # What a fork needs in order to give this reply again: the model's settings, and the form in which it replied.
+    _exchange: Any = field(default=None, compare=False, repr=False, metadata={"live": True})
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,9 +141,24 @@ class Schedule:
     ended: str  # Sorts after the id of every checkpoint made during the step.
 
 
+@dataclass(frozen=True, slots=True)
+class Uncopied:
+    """A value that could not be copied, such as a lock or a client. The trace holds the object itself.
+
+    A change inside it is not seen, shows in every step, and reaches the caller's own object.
+    """
+
+    field: str
+    type_name: str
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Step:
-    """An input, or one super-step. Its status is "left" where a subgraph ended by Command.PARENT."""
+    """An input, or one super-step.
+
+    Its status is "left" where a subgraph ended by Command.PARENT. It is "stopped" where the caller left a stream or
+    was cancelled before the step finished, so that nothing was merged.
+    """
 
     index: int
     turn: int
@@ -132,10 +168,14 @@ class Step:
     merges: tuple[Merge, ...]
     is_input: bool
     input: Any = ABSENT
-    status: Literal["done", "paused", "failed", "left"] = "done"
+    status: Literal["done", "paused", "failed", "left", "stopped"] = "done"
     error: BaseException | None = None
     waiting: tuple[str, ...] = ()  # The nodes that run when the graph is resumed.
     edits: Mapping[str, Any] = field(default_factory=Values)  # Fields set by a fork; `state` has them too.
+    uncopied: tuple[Uncopied, ...] = ()  # Those first met in this step.
+    source: Literal["run", "update_state", "unsaved"] = "run"  # Of "unsaved" steps, only the state after is known.
+    as_node: str | None = None  # The node that an `update_state` stood in for, where that is known.
+    checkpoint_id: str | None = None  # In a trace of a thread: the checkpoint that holds `state`, if one does.
     _schedule: Schedule | None = field(default=None, compare=False, metadata={"live": True})
 
     @property
@@ -145,7 +185,8 @@ class Step:
 
     def __repr__(self) -> str:
         status = "" if self.status == "done" else f", {self.status}"
-        return f"<Step {self.index}: {', '.join(self.nodes) or 'input'}{status}>"
+        what = {"run": ", ".join(self.nodes) or "input", "update_state": "update_state", "unsaved": "not saved"}
+        return f"<Step {self.index}: {what[self.source]}{status}>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,6 +195,17 @@ class Checkpointer:
 
     name: str  # Of its class.
     saves_every_field: bool  # At every step, as SQLite does. Others save only the fields that were written.
+    # Whether a field that holds a str, a number, a bool or None is saved at every step, as in PostgreSQL and SQLite.
+    saves_every_scalar: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    """Another branch of a thread. Put its `checkpoint_id` in the config to read it."""
+
+    checkpoint_id: str  # Of its newest checkpoint.
+    saved_at: str  # When that was made, in ISO format.
+    after_step: int | None  # The last step that it shares with this trace, if it shares any.
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -170,6 +222,8 @@ class Trace:
     not_observed: frozenset[Unobserved] = frozenset()
     live: "LiveRun | None" = field(default=None, metadata={"live": True})
     context: Any = None  # What was given as `context=`. A file leaves it out unless it is asked for.
+    branches: tuple[Branch, ...] = ()  # The thread's other branches, newest first.
+    trials: tuple[Trial, ...] | None = None  # What a file keeps in place of the reducers. None if they can be called.
 
     @property
     def fields(self) -> Mapping[str, Field]:
@@ -181,9 +235,17 @@ class Trace:
         """The questions on which the run is paused now."""
         return tuple(each for step in self.steps[-1:] for task in step.tasks for each in task.interrupts)
 
-    def fork(self, step: int, values: Mapping[str, Any] | None = None) -> "Trace":
-        """A new run in which these fields hold these values after `step`, and the graph runs on from there."""
-        return self._require_live().fork(self, step, {} if values is None else values)
+    @property
+    def uncopied(self) -> tuple[Uncopied, ...]:
+        """The values in the state that could not be copied. A subgraph's trace lists its own."""
+        return tuple(dict.fromkeys(each for step in self.steps for each in step.uncopied))
+
+    def fork(self, step: int, values: Mapping[str, Any] | None = None, *, reuse: bool = False) -> "Trace":
+        """A new run in which these fields hold these values after `step`, and the graph runs on from there.
+
+        With `reuse`, a model call whose request is unchanged gets its recorded reply, and the model is not called.
+        """
+        return self._require_live().fork(self, step, {} if values is None else values, reuse=reuse)
 
     def then(self, *inputs: Any) -> "Trace":
         """A new run: this one, and further turns on its thread. Nothing that has run is run again."""
@@ -219,12 +281,15 @@ class Trace:
             steps += f", raised {type(self.error).__name__}"
         elif self.steps and self.steps[-1].waiting:
             steps += ", paused"
+        if self.branches:
+            others = "1 other branch" if len(self.branches) == 1 else f"{len(self.branches)} other branches"
+            steps += f". The thread has {others}: see .branches"
         return f"<Trace of {steps}. Draw it with sl.timeline>"
 
 
 class LiveRun(Protocol):
     """The graph, thread and settings that a trace needs in order to run again. They are never saved."""
 
-    def fork(self, run: Trace, step: int, values: Mapping[str, Any]) -> Trace: ...
+    def fork(self, run: Trace, step: int, values: Mapping[str, Any], *, reuse: bool) -> Trace: ...
 
     def then(self, run: Trace, inputs: Sequence[Any]) -> Trace: ...

@@ -53,6 +53,11 @@ class Hiding:
                 return "untracked"
         return None
 
+    def alters(self, name: str | None, value: Any) -> bool:
+        """Whether the file may hold this value of a field with another length, or not at all."""
+        is_scrubbed = type(value) is str and self._scrubber is not None
+        return is_scrubbed or name in self._redacted or name in self._untracked
+
     def start_scrubbing(self) -> None:
         """From here on, take the text of every value found so far out of other texts."""
         values = [value for found in self.found.values() for value in found.values()]

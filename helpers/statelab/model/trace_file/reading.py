@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from statelab.model.errors import TraceFileError
+from statelab.model.prefixes import Growing, Prefix
 from statelab.model.trace_file import stand_ins, table
 from statelab.model.trace_file.known_types import SIMPLE
 from statelab.model.trace_file.record_shapes import RecordMaker
@@ -77,6 +78,11 @@ class _Reader:
                 return stand_ins.fill_object(made, *parts[1:])
             case "text":
                 return "".join(parts)
+            case "prefix":
+                _expect(parts, (list, dict, str), int)
+                if not 0 <= parts[1] <= len(parts[0]):
+                    raise ValueError("it is longer than the value that it begins")
+                return Prefix(Growing(parts[0]), parts[1])
             case "absent":
                 return ABSENT
             case "placeholder":

@@ -9,6 +9,8 @@ equal values are one row, and a list that grew by one item is a run and one more
     list, tuple, set, frozenset     the items
     dict, fields                    key, value, key, value, ... "fields" is a dict that cannot be changed
     text                            texts to join (never runs)
+    prefix                          a list, dict or text, and how many of its first items this value has. Only a
+                                    merge's `left` and `result` can be one
     absent                          none. There is no value at all
     placeholder                     the reason why the value is not in the file, a variant
     record                          a class name of `statelab.model`, a tuple of field names, then a value for each
@@ -130,7 +132,7 @@ def _check_sizes(rows: Sequence[Any]) -> None:
             continue
         kind = row[0]
         # Each step holds the whole state, so a record's size says nothing. Records are counted as they are built.
-        size = 1 if kind in ("record", "class") else 1 + sum(map(sizes.__getitem__, parts))
+        size = 1 if kind in ("record", "class", "prefix") else 1 + sum(map(sizes.__getitem__, parts))
         depth = 0 if kind == "text" else 1 + max(map(depths.__getitem__, parts), default=0)
         # Loading walks through all of a value that it has to hash, join, decode or print.
         if kind in ("dict", "fields"):

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from statelab.model.copying import same
 from statelab.model.declarations import Field
+from statelab.model.prefixes import Prefix, held
 from statelab.model.trace_file import objects
 from statelab.model.trace_file.hiding import Hiding
 from statelab.model.trace_file.known_types import SIMPLE, blank_of, is_known
@@ -79,6 +80,8 @@ class Writer:
             return self._record(value)
         if value is ABSENT:
             return table.row("absent")
+        if kind is Prefix:
+            return table.row("prefix", self.add(value.source.whole, place), table.plain(value.length))
         if kind is Placeholder:
             return self._placeholder(value.reason, value.variant)
         if kind in SIMPLE:
@@ -165,7 +168,9 @@ class Writer:
         self._subject = subject if isinstance(subject, str) else outer
         fields, parts = saved_fields(type(record)), []
         for field in fields:
-            value = getattr(record, field.name)
+            value = held(record, field.name)
+            if type(value) is Prefix and self._hiding.alters(self._subject, value.source.whole):
+                value = value.build()
             if field.is_choice:
                 parts.append(self._verbatim(value))
             elif field.name == "context" and value is not None and not self._hiding.keeps_context:
