@@ -11,6 +11,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send, interrupt
+from tests.needs import needs_feature
 
 import statelab as sl
 
@@ -63,6 +64,7 @@ def texts(picture):
     return [each.text for each in ElementTree.fromstring(picture.to_svg()).findall("{*}text")]
 
 
+@needs_feature("fork_checkpoints")
 def test_each_checkpoint_has_its_parent_source_changes_and_next_nodes():
     picture = sl.draw_checkpoints(branched(), THREAD)
     assert rows(picture) == [
@@ -79,6 +81,7 @@ def test_each_checkpoint_has_its_parent_source_changes_and_next_nodes():
     assert "8 checkpoints on 3 branches. The current one is number 8" in picture._repr_html_()
 
 
+@needs_feature("fork_checkpoints")
 def test_branches_have_lanes_of_their_own_and_the_current_line_is_filled():
     shapes = sl.draw_checkpoints(branched(), THREAD)._scene.shapes
     dots = [shape for shape in shapes if getattr(shape, "width", None) == 10]
@@ -151,7 +154,7 @@ def test_long_names_odd_text_and_many_branches_stay_within_the_page():
     graph = builder.add_edge(START, "long" * 20).compile(checkpointer=InMemorySaver())
     graph.invoke({names[0]: "x" * 500}, THREAD)
     start = list(graph.get_state_history(THREAD))[1].config
-    for _ in range(30):
+    for _ in range(45):
         graph.invoke(None, start)
     picture = sl.draw_checkpoints(graph, THREAD)
     assert int(ElementTree.fromstring(picture.to_svg()).get("width")) <= 900

@@ -22,6 +22,7 @@ from statelab.recording.blueprints import blueprint_of, require_graph
 
 _FIRST, _LAST, _ROWS = 3, 10, 24  # A thread of more than _ROWS keeps its ends, and its latest branches.
 _CHANGES = 4
+_FIELDS_SPOKEN = 12
 _LINE, _GAP = 16, 18
 _LANE, _LANES_WIDTH = 24, 120
 _NAMES, _VALUES = 20, 64  # Columns of text.
@@ -72,7 +73,7 @@ def draw_checkpoints(
         place_sentence(scene, hint, "muted")
     scene.height += MARGIN / 2
     values = history[current].values
-    state = "; ".join(f"{clean(name)} is {show(values[name])}" for name in names[:12] if name in values)
+    state = "; ".join(f"{clean(name)} is {show(values[name])}" for name in names[:_FIELDS_SPOKEN] if name in values)
     description = (
         f"Tree of {count(len(history), 'checkpoint')} on {'one branch' if branches == 1 else f'{branches} branches'}. "
         f"The current one is number {current}, where {state or 'nothing is set'}."

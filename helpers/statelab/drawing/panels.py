@@ -10,7 +10,10 @@ from statelab.model.records import Merge, Step, Task, Trace
 from statelab.model.values import ABSENT, START
 from statelab.phrasing import count, cut, cut_name, is_too_long, show, show_error, show_node
 
-_TASKS, _MERGES, _FIELDS = 6, 12, 40
+# A panel lists this many of each, and counts the rest or leaves them out.
+_TASKS, _MERGES, _FIELDS, _SUSPECTS, _TARGETS, _KEYS, _LAST_ITEMS = 6, 12, 40, 3, 40, 8, 30
+_WHOLE, _PART = 240, 80  # Columns for a value on a line of its own, and for one entry of a dict.
+_COUNT_WIDTH = 20  # Room for the words that count a list's earlier items.
 
 
 def panel(run: Trace, step: Step) -> str:
@@ -50,13 +53,13 @@ def _task(task: Task) -> str:
     if task.dropped:
         lines += _line("✕ dropped", _value(task.dropped), "sl-bad")
     for change in task.mutations[:_MERGES]:
-        who = f"the {change.by}" + "".join(f" or {escape(show_node(other))}" for other in change.alongside[:3])
+        who = f"the {change.by}" + "".join(f" or {escape(show_node(other))}" for other in change.alongside[:_SUSPECTS])
         effect = "The state changed with it." if change.leaked else "The state did not change."
         what = f"{escape(show_node(str(change.field)))}: {_value(change.before, 60)} → {_value(change.after, 60)}"
         lines += _line("⚠ in place", f"{what} by {who}. {effect}", "sl-bad")
     lines += "".join(_line("router read", _value(route.read)) for route in task.routes[:2])
     if targets := targets_of(task):
-        lines += _line("routed to", escape(cut(", ".join(targets[:40]), 120)))
+        lines += _line("routed to", escape(cut(", ".join(targets[:_TARGETS]), 120)))
     lines += "".join(_line("‖ asked", _value(each.value)) for each in task.interrupts[:_TASKS])
     if task.attempts > 1:
         lines += _line("retried", f"It was called {task.attempts} times.")
@@ -86,17 +89,17 @@ def _merge(run: Trace, merge: Merge, names_writer: bool) -> str:
     return _line(merge.field, words, "sl-field")
 
 
-def _value(value: Any, width: int = 240) -> str:
+def _value(value: Any, width: int = _WHOLE) -> str:
     """Of a dict that is too long, something of every entry. Of such a list, the end, where the news is."""
     text, is_cut = show(value, width), is_too_long(value, width)
-    if is_cut and isinstance(value, dict) and width > 100:
+    if is_cut and isinstance(value, dict) and width > _PART:
         entries = [
-            f"<code>{escape(show(key, 30))}: </code>{_value(item, 80)}" for key, item in islice(value.items(), 8)
+            f"<code>{escape(show(key, 30))}: </code>{_value(item, _PART)}" for key, item in islice(value.items(), _KEYS)
         ]
-        return "<br>".join(entries) + _more(len(value) - 8, "more key")
+        return "<br>".join(entries) + _more(len(value) - _KEYS, "more key")
     if is_cut and type(value) is list and len(value) > 1:
-        last = [show(item, width - 20) for item in value[-30:]]
-        while len(last) > 1 and (len(last) == len(value) or len(", ".join(last)) > width - 20):
+        last = [show(item, width - _COUNT_WIDTH) for item in value[-_LAST_ITEMS:]]
+        while len(last) > 1 and (len(last) == len(value) or len(", ".join(last)) > width - _COUNT_WIDTH):
             del last[0]
         return f"<code>[{_quiet(f'{len(value) - len(last):,} earlier')}, {escape(', '.join(last))}]</code>"
     return f"<code>{escape(text)}</code>"

@@ -31,6 +31,8 @@ _ROOT = "__root__"  # The one field of a state that is a bare list or the like. 
 Drafts = dict[tuple[int, str], str]
 """What has been typed but not sent, by the question's position and its node."""
 
+_QUESTIONS = 6  # The others appear as these are answered.
+
 
 @dataclass(frozen=True)
 class Controls:
@@ -137,7 +139,7 @@ def state_form(run: Trace, step: Step, changed: Callable[[dict[str, Any]], None]
 def answer_form(run: Trace, answered: Callable[[Answer], None], drafts: Drafts) -> w.Widget:
     """A box for each question on which the run is paused, or a button if it is paused at a breakpoint."""
     nodes = askers(run)
-    rows = [_question(n, nodes[n], each.value, answered, drafts) for n, each in enumerate(run.interrupts[:6])]
+    rows = [_question(n, nodes[n], each.value, answered, drafts) for n, each in enumerate(run.interrupts[:_QUESTIONS])]
     rows = rows or [button("Go on", lambda: answered(Answer(None)), "sl-primary")]
     aside = (
         "" if run.checkpointer else "This graph has no checkpointer. To resume it, the explorer lends one and replays."

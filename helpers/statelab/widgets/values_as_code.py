@@ -17,6 +17,7 @@ from pydantic import BaseModel
 from statelab.phrasing import show
 
 _LONGEST = 2000
+_MOST_ITEMS, _DEEPEST = 300, 20  # Nobody would read or edit a larger value as text.
 
 
 class _NotLiteral(Exception):
@@ -42,7 +43,12 @@ def _written(value: Any, other: Callable[[Any], str], within: tuple[int, ...]) -
         return repr(value)
     if (kind is int and value.bit_length() < _LONGEST) or (kind in (str, bytes) and len(value) <= _LONGEST):
         return repr(value)
-    if kind not in (list, tuple, set, dict) or len(value) > 300 or id(value) in within or len(within) > 20:
+    if (
+        kind not in (list, tuple, set, dict)
+        or len(value) > _MOST_ITEMS
+        or id(value) in within
+        or len(within) > _DEEPEST
+    ):
         return other(value)
     within = (*within, id(value))
     if kind is dict:

@@ -28,6 +28,8 @@ _SHAPES = (
     (stems("body message text content note"), r"(?i)(?:\bsaying(?: that)?|:) (.+)"),
 )
 
+_SHORTEST_LABEL = 3  # A parameter called "a" or "to" would match ordinary words.
+
 
 def arguments_for(tool: Tool, request: str) -> dict[str, Any]:
     """The arguments that the request gives, in the tool's order. One that it does not give is left out."""
@@ -131,7 +133,7 @@ def _quoted(name: str, spec: dict[str, Any], text: str) -> _Read:
 def _labelled_number(name: str, spec: dict[str, Any], text: str) -> _Read:
     """3 nights, or limit 5."""
     label = _label(name.split("_")[-1].removesuffix("s"))
-    if not is_numeric(spec) or len(label) < 3:
+    if not is_numeric(spec) or len(label) < _SHORTEST_LABEL:
         return None
     found = re.search(rf"({NUMBER}) {label}s?\b", text, re.I) or re.search(rf"\b{label} (?:of )?({NUMBER})", text, re.I)
     return (as_number(found[1]), found.span()) if found else None

@@ -26,6 +26,8 @@ MODEL_NAME = "statelab-offline"
 _END_LENGTH = 2000
 _times_seen: dict[str, Iterator[int]] = {}
 
+_ID_DIGITS = 12  # With fewer, pictures would not know an id for a generated one.
+
 
 class OfflineChatModel(BaseChatModel):
     """A chat model made of rules. The same messages always get the same words and the same tool calls."""
@@ -152,4 +154,4 @@ def _reply_id(messages: list[BaseMessage]) -> str:
 
 
 def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:12]
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:_ID_DIGITS]

@@ -43,6 +43,7 @@ _NOT_NAMES = _ENDS_A_NAME | _PEOPLES_AND_BELIEFS | _STATES
 _DESCRIBES = re.compile(r"\w{3,}(?:ing|ous|ful|less|able)|\w{3,}(?<![mh])ed|\w{4,}(?:ic|ive)")
 # What follows "my name is" when it is a remark about the name.
 _REMARK = re.compile(r"(?i:not\b)|(?:a |the )?(?:secret|wrong|private|unknown|same)\b")
+_MOST_WORDS, _LONGEST = 5, 60  # More words or characters than these are a sentence, and not a name.
 
 
 def name_in(clause: str, *, expected: bool = False) -> str | None:
@@ -111,7 +112,7 @@ def _plausible_name(text: str, *, any_case: bool) -> str | None:
 
 def _leading_name(text: str) -> str | None:
     """The words at the start of a text that look like one name."""
-    words = [bare(word) for word in re.split(r"[,(，、]", text)[0].split()[:5]]
+    words = [bare(word) for word in re.split(r"[,(，、]", text)[0].split()[:_MOST_WORDS]]
     if not words or not words[0]:
         return None
     name = words[:1]
@@ -125,4 +126,4 @@ def _leading_name(text: str) -> str | None:
         if word[0].islower() and not name[0][0].islower() and word not in _PARTICLES:
             break
         name.append(word)
-    return " ".join(name)[:60]
+    return " ".join(name)[:_LONGEST]

@@ -47,6 +47,8 @@ _COURTESIES = (
     (r"^\W*(?:ok|okay|yes|no|great|good|fine)\W*$", "All right."),
 )
 
+_RECALLED = 3  # The latest messages that a summary quotes, so that it stays one sentence.
+
 
 def reply_to(messages: Sequence[BaseMessage], tool_names: Sequence[str] = ()) -> str:
     """Answer the user's latest message. A prompt that has no human message is answered by its last message."""
@@ -185,7 +187,7 @@ def _summary(messages: Sequence[BaseMessage], latest: int, instructed: bool) -> 
     if opening := sentences(pasted):
         return clip(opening[0], 100)
     said = [f'"{clip(m.text, 30)}"' for m in messages[:latest] if isinstance(m, HumanMessage)]
-    return f"We talked about {listed(said[-3:])}." if said else "I see nothing to summarise."
+    return f"We talked about {listed(said[-_RECALLED:])}." if said else "I see nothing to summarise."
 
 
 def _first_match(rules: Sequence[tuple[str, str]], text: str) -> str | None:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+_SHORTEST_PLURAL = 4  # Shorter words that end in s, such as "gas" and "has", keep it.
+
 
 def word_set(text: str) -> frozenset[str]:
     """The words of a table that is written as one string."""
@@ -70,7 +72,7 @@ _OPENING = re.compile(
 def stem(word: str) -> str:
     """One spelling for a word, its plural, its tenses and its near synonyms."""
     word = word.casefold()
-    if word not in _SAME and len(word) > 3:
+    if word not in _SAME and len(word) >= _SHORTEST_PLURAL:
         word = re.sub(r"(?<![su])s$", "", re.sub(r"ies$", "y", word))
     word = _SAME.get(word, word)
     return re.sub(r"(?<=\w{3})(?:ing|ed|e)$", "", word)

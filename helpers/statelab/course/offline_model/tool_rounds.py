@@ -156,7 +156,7 @@ def _in_pairs(request: _Request) -> list[_Request]:
     """Make "add 1, 2 and 3" two rounds of a tool that adds two numbers."""
     figures = in_figures(request.text)
     numbers = numbers_in(figures)
-    if not _takes_two_numbers(request.tool) or len(numbers) < 3 or len(operations_in(figures)) > 1:
+    if not _takes_two_numbers(request.tool) or len(numbers) <= 2 or len(operations_in(figures)) > 1:
         return [request]
     name = request.tool.name
     rest = [_Request(f"{name} that and {number}", request.tool, waits=True) for number in numbers[2:]]

@@ -21,6 +21,8 @@ MAX_BYTES = 1_000_000  # The whole course fills about a hundredth of this.
 _MAX_DEPTH = 20
 _MAX_ATTEMPTS = 1_000_000
 _LOCK_SECONDS = 10.0
+_RETRY_SECONDS = (0.01, 0.05, 0.2)  # Reading the file takes far less time than these together.
+_QUOTED = 40  # Characters of a damaged key that a message repeats.
 
 # The file as JSON. Changes are made to this and not to a Progress, so that keys we do not know survive.
 _Document = dict[str, Any]
@@ -167,7 +169,7 @@ def _decode(content: bytes) -> _Document:
         match answer:
             case {"first": str(), "right": bool()}:
                 continue
-        raise _Damaged(f'Prediction {id[:40]!r} needs "first" (text) and "right" (true or false).')
+        raise _Damaged(f'Prediction {id[:_QUOTED]!r} needs "first" (text) and "right" (true or false).')
     for id, work in document["exercises"].items():
         match work:
             case {"solved": bool(), "attempts": attempts, "mistakes": list(mistakes)} if (
@@ -175,7 +177,7 @@ def _decode(content: bytes) -> _Document:
             ):
                 continue
         raise _Damaged(
-            f'Exercise {id[:40]!r} needs "solved" (true or false), "attempts" (a count) and "mistakes" (names).'
+            f'Exercise {id[:_QUOTED]!r} needs "solved" (true or false), "attempts" (a count) and "mistakes" (names).'
         )
     return document
 
@@ -210,7 +212,7 @@ def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     found = {}
     for key, value in pairs:
         if key in found:
-            raise _Damaged(f"It has the key {key[:40]!r} twice.")
+            raise _Damaged(f"It has the key {key[:_QUOTED]!r} twice.")
         found[key] = value
     return found
 
@@ -271,7 +273,7 @@ def _write(path: Path, content: bytes) -> None:
         file.flush()
         os.fsync(file.fileno())
     # Windows refuses to replace a file while another kernel is reading it.
-    for pause in (0.01, 0.05, 0.2):
+    for pause in _RETRY_SECONDS:
         try:
             draft.replace(path)
             return
