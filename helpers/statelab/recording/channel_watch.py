@@ -1,6 +1,7 @@
 """Watch a channel while LangGraph applies one step's writes to it."""
 
 import operator
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ from langgraph.channels import BinaryOperatorAggregate
 from langgraph.graph.message import add_messages
 
 from statelab.model.declarations import Field
+from statelab.model.prefixes import Growing, Prefix
 from statelab.model.records import How, Merge
 from statelab.model.values import ABSENT
 from statelab.recording import versions
@@ -15,6 +17,9 @@ from statelab.recording.blueprints import value_of
 from statelab.recording.field_snapshots import FieldSnapshot
 
 _REPLACING = ("replace", "untracked", "ephemeral")
+
+# With more writes than this to one field in one step, the values between the merges are held as prefixes.
+_MANY_WRITES = 16
 
 
 def is_pure(reducer: Any) -> bool:
@@ -35,19 +40,36 @@ class Write(NamedTuple):
     value: Any
 
 
+class _Call(NamedTuple):
+    """One call of a reducer. `left` and `result` are snapshots, or prefixes that stand for them."""
+
+    left: Any
+    result: Any
+    mutated_left: bool
+
+
+class _Prefixes:
+    """Turns each snapshot in a series into a prefix, for as long as each begins with the one before."""
+
+    def __init__(self) -> None:
+        self._growing = Growing(ABSENT)
+
+    def hold(self, snapshot: Any) -> Any:
+        if type(snapshot) not in (list, dict, str):
+            return snapshot
+        if snapshot is not self._growing.whole and not self._growing.grow_to(snapshot):
+            self._growing = Growing(snapshot)
+        return Prefix(self._growing, len(snapshot))
+
+
 class Watch:
     """Stands in for a channel during `apply_writes`. The real channel does all the work."""
 
     def __init__(
         self, channel: Any, field: Field, snapshot: FieldSnapshot, writes: list[Write], merges: list[Merge]
     ) -> None:
-        self._channel, self._field, self._snapshot, self._writes, self._merges = (
-            channel,
-            field,
-            snapshot,
-            writes,
-            merges,
-        )
+        self._channel, self._field, self._snapshot = channel, field, snapshot
+        self._writes, self._merges = writes, merges
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._channel, name)
@@ -62,6 +84,10 @@ class Watch:
             raise versions.unsupported(f"the writes to {self._field.name!r} are not those that the nodes made")
         if type(self._channel).update is BinaryOperatorAggregate.update:
             return self._reduce(values)
+        return self._update_at_once(values)
+
+    def _update_at_once(self, values: Sequence[Any]) -> Any:
+        """Watch a channel that takes all of a step's writes in one call."""
         left = self._snapshot.frozen
         try:
             changed = self._channel.update(values)
@@ -72,23 +98,26 @@ class Watch:
         result = self._snapshot.look(value_of(self._channel))
         is_delta = self._field.rule == "delta"
         overwrites = [is_delta and versions.get_overwrite(value)[0] for value in values]
-        for index, (_, _, right) in enumerate(self._writes):
+        has_overwrite = any(overwrites)
+        for index, write in enumerate(self._writes):
             if self._field.rule in _REPLACING:
-                self._note(index, left, right, "first" if left is ABSENT else "replace")
-                left = right
-            elif any(overwrites):
+                self._note(index, left, write.value, "first" if left is ABSENT else "replace")
+                left = write.value
+            elif has_overwrite:
                 self._note(index, left, result, "overwrite" if overwrites[index] else "ignored")
             else:
                 self._note(index, left, result, "batch")
         return changed
 
     def _reduce(self, values: Sequence[Any]) -> Any:
+        """Watch a channel that calls a reducer for each write."""
         channel, snapshot = self._channel, self._snapshot
         # add_messages has a quicker twin, which LangGraph calls in its place. It returns the list and an index.
         slot = versions.reducer_slot(channel)
         reducer = getattr(channel, slot)
         may_mutate = not is_pure(channel.operator)
-        calls: list[tuple[Any, Any, bool]] = []
+        calls: deque[_Call] = deque()
+        prefixes = _Prefixes() if len(values) > _MANY_WRITES else None
         left = snapshot.frozen
 
         def watched(live: Any, *rest: Any) -> Any:
@@ -98,7 +127,9 @@ class Watch:
             # Until it has its index, add_messages gives ids to the messages in `left`.
             trusted = not may_mutate and (slot == "operator" or rest[-1] is not None)
             result = snapshot.look(returned if slot == "operator" else returned[0], trust_items=trusted)
-            calls.append((before, result, mutated))
+            if prefixes:
+                before, result = prefixes.hold(before), prefixes.hold(result)
+            calls.append(_Call(before, result, mutated))
             return returned
 
         setattr(channel, slot, watched)
@@ -111,21 +142,23 @@ class Watch:
             setattr(channel, slot, reducer)
             self._match(values, left, calls, failed)
 
-    def _match(self, values: Sequence[Any], left: Any, calls: list[tuple[Any, Any, bool]], failed: bool) -> None:
+    def _match(self, values: Sequence[Any], left: Any, calls: deque[_Call], failed: bool) -> None:
         """Pair the writes with the reducer's calls. It is not called for a first value or from an Overwrite on."""
         overwritten = False
         for index, value in enumerate(values):
             right = self._writes[index].value
+            is_overwrite = versions.get_overwrite(value)[0]
             if left is ABSENT:
                 self._note(index, left, right, "first")
                 left = right
-            elif versions.get_overwrite(value)[0] and not overwritten:
-                self._note(index, left, result := versions.get_overwrite(right)[1], "overwrite")
+            elif is_overwrite and not overwritten:
+                result = versions.get_overwrite(right)[1]
+                self._note(index, left, result, "overwrite")
                 left, overwritten = result, True
-            elif overwritten and not versions.get_overwrite(value)[0]:
+            elif overwritten and not is_overwrite:
                 self._note(index, left, left, "ignored")
             elif calls and not overwritten:
-                before, left, mutated = calls.pop(0)
+                before, left, mutated = calls.popleft()
                 self._note(index, before, left, "reduce", mutated)
             elif failed:
                 self._note(index, left, ABSENT, "refused")
@@ -137,4 +170,4 @@ class Watch:
 
     def _note(self, index: int, left: Any, result: Any, how: How, mutated: bool = False) -> None:
         writer, task, right = self._writes[index]
-        self._merges.append(Merge(self._field.name, writer, left, right, result, how, False, mutated, task))
+        self._merges.append(Merge(self._field.name, writer, left, right, result, how, mutated_left=mutated, task=task))

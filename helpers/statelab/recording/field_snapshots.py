@@ -1,109 +1,254 @@
 """Keep a snapshot of a field up to date without copying all of it at every step."""
 
+import dataclasses
+import functools
 import operator
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
-from statelab.model.copying import freeze, same
+from statelab.model.copying import Copier
+from statelab.model.sameness import ATOMS, same
 from statelab.model.values import ABSENT
 
 # Up to this length a list is compared item by item, which also tells 1 from True. Beyond it, `==` is trusted.
 _SHORT = 4
 
+# A dict with up to this many keys is taken for a record, and each of its values gets a snapshot of its own. A larger
+# one is taken for a collection, and its values are followed as one list.
+_FEW_KEYS = 16
+
+# Dicts inside dicts are followed to this depth, which also ends the descent into a dict that holds itself.
+_DEEPEST_RECORD = 4
+
+
+class Copies:
+    """Makes the copies for one field, and notes the types of the values that could not be copied."""
+
+    def __init__(self, earlier: dict[int, Any]) -> None:
+        self._earlier = earlier  # All fields use the same one, so an object in two fields has one copy.
+        self.uncopied: dict[str, None] = {}  # Used as a set that keeps its order.
+
+    def of(self, value: Any) -> Any:
+        """A copy of a value."""
+        if type(value) in ATOMS:
+            return value
+        copier = Copier(self._earlier)
+        made = copier.copy(value)
+        for shared in copier.uncopied:
+            self.uncopied[type(shared).__name__] = None
+        return made
+
+
+class Borrowed(NamedTuple):
+    """A snapshot of a value that may repeat the items of a field."""
+
+    frozen: Any
+    repeated: int = 0  # How many of the field's items it begins with.
+
 
 class FieldSnapshot:
-    """The latest snapshot of one field. A new one reuses whatever parts of the last are unchanged."""
+    """The latest snapshot of one field, or of a part of one. A new one reuses the parts that are unchanged."""
 
-    def __init__(self) -> None:
+    def __init__(self, copies: Copies, depth: int = 0) -> None:
         self.live: Any = ABSENT
         self.frozen: Any = ABSENT
-        self._items: list[Any] = []  # For a list: its live items, when the snapshot was taken.
-        self._faces: tuple[list[Any], list[Any]] = [], []  # Of those items, and of their copies.
-        self._values: FieldSnapshot | None = None  # For a dict: the snapshot of the list of its values.
-        self._newest: Any = None  # The last lone message copied. A step meets it as write, router's view and result.
+        self.copies, self._depth = copies, depth
+        self._parts: _ListParts | _RecordParts | _CollectionParts | None = None
 
     def look(self, live: Any, *, trust_items: bool = False) -> Any:
         """A snapshot of `live`. It is the last snapshot itself if nothing has changed.
 
         With `trust_items`, the caller knows that no item of the list seen last time has been edited since.
         """
-        self.live, old = live, self.frozen
-        if type(live) is list:
-            if not (type(old) is list and len(live) == len(old) and all(map(operator.is_, live, old))):
-                self._look_at_list(live.copy(), trust_items)
-        elif type(live) is dict:
-            self._look_at_dict(live.copy(), trust_items)
-        elif live is not old and not same(live, old):
-            self._items, self._faces, self._values, self.frozen = [], ([], []), None, freeze(live)
+        self.live = live
+        if type(live) is list or type(live) is dict:
+            # It is copied in one call first, because a parallel node may be changing it.
+            self.frozen = self._parts_for(live).look(live.copy(), trust_items)
+        elif live is not self.frozen and not same(live, self.frozen):
+            self._parts, self.frozen = None, self.copies.of(live)
         return self.frozen
 
-    def borrow(self, value: Any) -> tuple[Any, int]:
-        """A snapshot of a value that may repeat this field's items, and how many of them it begins with."""
+    def borrow(self, value: Any) -> Borrowed:
+        """A snapshot of another value, which shares what it can with this one. This one must be up to date."""
         if value is self.live:
-            return self.frozen, 0
-        if type(value) is dict and self._values:
-            pairs = value.copy()
-            return dict(zip(pairs, self._values.borrow(list(pairs.values()))[0], strict=True)), 0
-        if type(value) is not list or not self._items:
-            return freeze(value), 0
-        if self._begins(value):
-            return self.frozen + self._copy(value[len(self._items) :]), len(self._items)
-        if len(value) <= _SHORT:
-            return self._copy(value), 0
-        known = dict(zip(map(id, self._items), self.frozen, strict=True))
-        return [known[id(item)] if id(item) in known else freeze(item) for item in value], 0
+            return Borrowed(self.frozen)
+        if self._parts is not None and type(value) is type(self.frozen):
+            return self._parts.borrow(value.copy())
+        return Borrowed(self.copies.of(value))
+
+    def _parts_for(self, live: Any) -> "_ListParts | _RecordParts | _CollectionParts":
+        kind: type[_ListParts | _RecordParts | _CollectionParts]
+        if type(live) is list:
+            kind = _ListParts
+        elif len(live) <= _FEW_KEYS and self._depth < _DEEPEST_RECORD and ATOMS.issuperset(map(type, list(live))):
+            kind = _RecordParts
+        else:
+            kind = _CollectionParts
+        if self._parts is None or type(self._parts) is not kind:
+            self._parts = kind(self.copies, self._depth)
+        return self._parts
+
+
+class _ListParts:
+    """Follows a list. Items that are still there and unchanged keep their copies."""
+
+    def __init__(self, copies: Copies, depth: int) -> None:
+        self._copies = copies
+        self._items: list[Any] = []  # The live items, when the snapshot was taken.
+        self._frozen: list[Any] = []
+        self._contents: list[Any] = []  # What to compare for each live item.
+        self._frozen_contents: list[Any] = []
+        # A step meets the same new items as a write, in a router's view and in the result. These save copying again.
+        self._last_message: Any = None
+        self._last_extension: tuple[list[Any], list[Any]] | None = None  # The added items, and the longer snapshot.
+
+    def look(self, items: list[Any], trust_items: bool) -> list[Any]:
+        known = len(self._items)
+        if _begins_with(items, self._items) and (trust_items or self._is_unedited()):
+            if len(items) > known:
+                added = items[known:]
+                self._frozen, self._last_extension = self._extended(added), None
+                self._contents += _contents_of(added)
+                self._frozen_contents += _contents_of(self._frozen[known:])
+        else:
+            if not same(items, self._frozen):
+                self._frozen = self._reusing(items, check=True)
+            self._contents, self._frozen_contents = _contents_of(items), _contents_of(self._frozen)
+            self._last_extension = None
+        self._items = items
+        return self._frozen
+
+    def borrow(self, items: list[Any]) -> Borrowed:
+        known = len(self._items)
+        if _begins_with(items, self._items):
+            return Borrowed(self._extended(items[known:]), known)
+        if len(items) <= _SHORT:
+            return Borrowed(self._copy(items))
+        return Borrowed(self._reusing(items, check=False))
+
+    def _is_unedited(self) -> bool:
+        if not _trusts_equality(self._items):
+            return alike(self._items, self._frozen)
+        return _equal(self._contents, self._frozen_contents) or same(self._items, self._frozen)
+
+    def _extended(self, added: list[Any]) -> list[Any]:
+        """The snapshot, followed by copies of these items."""
+        if not added:
+            return self._frozen
+        if self._last_extension:
+            last_added, longer = self._last_extension
+            is_same_items = len(added) == len(last_added) and _begins_with(added, last_added)
+            if is_same_items and alike(added, longer[len(self._frozen) :]):
+                return longer
+        longer = self._frozen + self._copy(added)
+        self._last_extension = added, longer
+        return longer
+
+    def _reusing(self, items: list[Any], check: bool) -> list[Any]:
+        """A snapshot of items in any order. With `check`, an item that has been edited is copied again."""
+        known = dict(zip(map(id, self._items), self._frozen, strict=True))
+        frozen = [known.get(id(item), ABSENT) for item in items]
+        stale = [
+            place
+            for place, (item, old) in enumerate(zip(items, frozen, strict=True))
+            if old is ABSENT or (check and not alike([item], [old]))
+        ]
+        for place, made in zip(stale, self._copy([items[place] for place in stale]), strict=True):
+            frozen[place] = made
+        return frozen
 
     def _copy(self, items: list[Any]) -> Any:
-        if len(items) != 1 or BaseMessage not in (kind := type(items[0])).__mro__:
-            return freeze(items)
-        if kind is not type(self._newest) or not _equal(items[0].__dict__, self._newest.__dict__):
-            self._newest = freeze(items[0])
-        return [self._newest]
-
-    def _begins(self, items: list[Any]) -> bool:
-        return len(items) >= len(self._items) and all(map(operator.is_, items, self._items))
-
-    def _look_at_dict(self, pairs: dict[Any, Any], trust_items: bool) -> None:
-        if self._values is None or type(self.frozen) is not dict:
-            self._items, self._faces, self._values = [], ([], []), FieldSnapshot()
-        old = self._values.frozen
-        values = self._values.look(list(pairs.values()), trust_items=trust_items)
-        if values is not old or not _equal(list(pairs), list(self.frozen)):
-            self.frozen = dict(zip(pairs, values, strict=True))
-
-    def _look_at_list(self, items: list[Any], trust_items: bool) -> None:
-        old, was_list = self.frozen, type(self.frozen) is list
-        if was_list and self._begins(items) and (trust_items or _match(self._items, old, *self._faces)):
-            if added := items[len(old) :]:
-                copies = self._copy(added)
-                self.frozen = old + copies
-                self._faces[0].extend(_faces(added))
-                self._faces[1].extend(_faces(copies))
-        else:
-            if not same(items, self.frozen):
-                known = dict(zip(map(id, self._items), self.frozen, strict=True)) if was_list else {}
-                self.frozen = [
-                    known[id(item)] if id(item) in known and alike([item], [known[id(item)]]) else freeze(item)
-                    for item in items
-                ]
-            self._faces = _faces(items), _faces(self.frozen)
-        self._items = items
+        if len(items) != 1 or BaseMessage not in type(items[0]).__mro__:
+            return self._copies.of(items)
+        message, last = items[0], self._last_message
+        if type(message) is not type(last) or not _equal(message.__dict__, last.__dict__):
+            self._last_message = self._copies.of(message)
+        return [self._last_message]
 
 
-def alike(items: list[Any], frozen: list[Any]) -> bool:
-    """`same` for two lists, but quick where they are long or hold messages."""
-    return _match(items, frozen, _faces(items), _faces(frozen))
+class _RecordParts:
+    """Follows a small dict, with a snapshot for each value. A list that grows inside it is not copied again."""
+
+    def __init__(self, copies: Copies, depth: int) -> None:
+        self._copies, self._depth = copies, depth
+        self._values: dict[Any, FieldSnapshot] = {}
+        self._frozen: dict[Any, Any] = {}
+
+    def look(self, pairs: dict[Any, Any], trust_items: bool) -> dict[Any, Any]:
+        self._values = {key: self._snapshot_of(key) for key in pairs}
+        frozen = {key: self._values[key].look(value, trust_items=trust_items) for key, value in pairs.items()}
+        if list(frozen) != list(self._frozen) or not all(map(operator.is_, frozen.values(), self._frozen.values())):
+            self._frozen = frozen
+        return self._frozen
+
+    def borrow(self, pairs: dict[Any, Any]) -> Borrowed:
+        values = [self._snapshot_of(key).borrow(value).frozen for key, value in pairs.items()]
+        return Borrowed(dict(zip(self._copies.of(list(pairs)), values, strict=True)))
+
+    def _snapshot_of(self, key: Any) -> FieldSnapshot:
+        return self._values.get(key) or FieldSnapshot(self._copies, self._depth + 1)
 
 
-def _match(items: list[Any], frozen: list[Any], faces: list[Any], frozen_faces: list[Any]) -> bool:
-    trusts_equality = not items or faces[0] is not items[0] or len(items) > _SHORT
-    return (trusts_equality and _equal(faces, frozen_faces)) or same(items, frozen)
+class _CollectionParts:
+    """Follows any other dict, as a list of keys and a list of values."""
+
+    def __init__(self, copies: Copies, depth: int) -> None:
+        self._keys, self._values = _ListParts(copies, depth), _ListParts(copies, depth)
+        self._last: tuple[Any, Any] = None, None
+        self._frozen: dict[Any, Any] = {}
+
+    def look(self, pairs: dict[Any, Any], trust_items: bool) -> dict[Any, Any]:
+        keys = self._keys.look(list(pairs), trust_items)
+        values = self._values.look(list(pairs.values()), trust_items)
+        if keys is not self._last[0] or values is not self._last[1]:
+            self._last, self._frozen = (keys, values), dict(zip(keys, values, strict=True))
+        return self._frozen
+
+    def borrow(self, pairs: dict[Any, Any]) -> Borrowed:
+        keys = self._keys.borrow(list(pairs)).frozen
+        values = self._values.borrow(list(pairs.values())).frozen
+        return Borrowed(dict(zip(keys, values, strict=True)))
 
 
-def _faces(items: list[Any]) -> list[Any]:
-    """What to compare for each item. A message's `==` is slow Python; that of its attribute dict runs in C."""
-    return [item.__dict__ if BaseMessage in type(item).__mro__ else item for item in items]
+def alike(live: Any, frozen: Any, depth: int = 0) -> bool:
+    """`same` for a value and its own snapshot, but quick where it holds long lists or messages."""
+    if live is frozen:
+        return True
+    kind = type(live)
+    if kind is not type(frozen) or kind not in (list, dict) or depth > _DEEPEST_RECORD:
+        return same(live, frozen)
+    if len(live) != len(frozen):
+        return False
+    if kind is dict:
+        return alike(list(live), list(frozen), depth) and alike(list(live.values()), list(frozen.values()), depth)
+    if _trusts_equality(live):
+        return _equal(_contents_of(live), _contents_of(frozen)) or same(live, frozen)
+    return all(alike(item, old, depth + 1) for item, old in zip(live, frozen, strict=False))
+
+
+def _begins_with(items: Sequence[Any], start: Sequence[Any]) -> bool:
+    return len(items) >= len(start) and all(map(operator.is_, items, start))
+
+
+def _trusts_equality(items: list[Any]) -> bool:
+    return not items or len(items) > _SHORT or BaseMessage in type(items[0]).__mro__
+
+
+def _contents_of(items: list[Any]) -> list[Any]:
+    """What to compare for each item: the item itself, or its attribute dict."""
+    return [getattr(item, "__dict__", item) if _is_compared_by_attributes(type(item)) else item for item in items]
+
+
+@functools.lru_cache(maxsize=256)
+def _is_compared_by_attributes(kind: Any) -> bool:
+    """The `==` of these is slow Python, and a dataclass's overlooks attributes that are not fields."""
+    if issubclass(kind, BaseMessage | Document):
+        return True
+    has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
+    return dataclasses.is_dataclass(kind) and not has_slots and not issubclass(kind, list | dict | set)
 
 
 def _equal(a: Any, b: Any) -> bool:

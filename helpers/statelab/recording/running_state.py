@@ -5,15 +5,18 @@ import threading
 from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
-from statelab.model.copying import freeze, same
 from statelab.model.declarations import Field
+from statelab.model.records import Uncopied
+from statelab.model.sameness import same
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT, Values
 from statelab.recording.blueprints import value_of
 from statelab.recording.channel_watch import is_pure
-from statelab.recording.field_snapshots import FieldSnapshot, alike
+from statelab.recording.field_snapshots import Borrowed, Copies, FieldSnapshot, alike
 
-_NO_FIELD = FieldSnapshot()
+# After each node the whole state is compared with its snapshot. In a step of more tasks than this, that would take time
+# in proportion to the tasks times the state. So Sends that leave their payload untouched share one comparison.
+MANY_TASKS = 16
 
 
 class RunningState:
@@ -21,8 +24,11 @@ class RunningState:
 
     def __init__(self, channels: dict[str, Any], fields: Mapping[str, Field]) -> None:
         self.channels = channels
-        self.snapshots = {name: FieldSnapshot() for name in fields}
+        earlier_copies: dict[int, Any] = {}
+        self.snapshots = {name: FieldSnapshot(Copies(earlier_copies)) for name in fields}
         self.has_own_reducers = not all(is_pure(field.reducer) for field in fields.values())
+        self._other_copies = Copies(earlier_copies)  # For values that belong to no field.
+        self._reported: set[Uncopied] = set()
         self._lock = threading.Lock()  # Parallel nodes run on threads.
 
     def changes(self, skip: Container[str] = ()) -> dict[str, tuple[Any, Any]]:
@@ -32,7 +38,8 @@ class RunningState:
             for name, snapshot in self.snapshots.items():
                 if name not in skip:
                     old = snapshot.frozen
-                    if (new := snapshot.look(value_of(self.channels[name]))) is not old:
+                    new = snapshot.look(value_of(self.channels[name]))
+                    if new is not old:
                         found[name] = old, new
         return found
 
@@ -42,53 +49,69 @@ class RunningState:
             {name: snapshot.frozen for name, snapshot in self.snapshots.items() if snapshot.frozen is not ABSENT}
         )
 
-    def borrow(self, values: Mapping[Any, Any]) -> dict[Any, tuple[Any, int]]:
-        """`FieldSnapshot.borrow` for each value given under a field's name."""
+    def newly_uncopied(self) -> tuple[Uncopied, ...]:
+        """The values that could not be copied, but for those that an earlier call returned."""
+        met = [Uncopied(name, kind) for name, snapshot in self.snapshots.items() for kind in snapshot.copies.uncopied]
+        new = tuple([each for each in met if each not in self._reported])
+        self._reported.update(new)
+        return new
+
+    def borrow(self, values: Mapping[Any, Any]) -> dict[Any, Borrowed]:
+        """A snapshot of each value, sharing what it can with that of the field of the same name."""
         with self._lock:
-            return {name: self.snapshots.get(name, _NO_FIELD).borrow(value) for name, value in values.items()}
+            return {name: self._borrow(name, value) for name, value in values.items()}
 
     def snapshot(self, name: str, value: Any) -> Any:
         """A snapshot of a value written to a field, sharing what it can with that of the field."""
         with self._lock:
-            return self.snapshots[name].borrow(value)[0]
+            return self.snapshots[name].borrow(value).frozen
 
     def snapshot_of_update(self, update: Any) -> Any:
-        """A snapshot of what a node returned."""
+        """A snapshot of an input, or of what a node returned."""
         if type(update) is dict:
-            return {name: frozen for name, (frozen, _) in self.borrow(update).items()}
-        return freeze(update)
+            return {name: borrowed.frozen for name, borrowed in self.borrow(update).items()}
+        return self._other_copies.of(update)
+
+    def _borrow(self, name: Any, value: Any) -> Borrowed:
+        if name in self.snapshots:
+            return self.snapshots[name].borrow(value)
+        return Borrowed(self._other_copies.of(value))
 
 
 class View:
     """What a node or router was handed, remembered so that its changes to it can be found afterwards."""
 
-    def __init__(self, live: RunningState, given: Any) -> None:
-        self._live, self._given, self._handed = live, given, entries(given)
+    def __init__(self, state: RunningState, given: Any) -> None:
+        self._state, self._given, self._handed = state, given, entries(given)
         if self._handed is None:
-            self.read = freeze(given)
+            self.read = state.snapshot_of_update(given)
             return
-        borrowed = live.borrow(self._handed)
-        self.read = Values({name: frozen for name, (frozen, _) in borrowed.items()})
-        # A list that begins with the state's own items, as a router's does. Edits inside those are found in the state.
-        self._starts = {name: self._handed[name][:count] for name, (_, count) in borrowed.items() if count}
+        borrowed = state.borrow(self._handed)
+        self.read = Values({name: each.frozen for name, each in borrowed.items()})
+        # A router's list begins with the state's own items. Edits inside those are found in the state, not here.
+        self._starts = {name: self._handed[name][: each.repeated] for name, each in borrowed.items() if each.repeated}
+
+    def is_untouched(self) -> bool:
+        """Whether all that was handed over is as it was, including the parts that belong to the state."""
+        if self._handed is None:
+            return same(self._given, self.read)
+        return alike(entries(self._given), dict(self.read))
 
     def changes(self) -> Iterator[tuple[Any, Any, Any]]:
         """(name, snapshot before, live value now) for each entry changed in the view alone."""
         if self._handed is None:
             return
-        now, snapshots = entries(self._given) or {}, self._live.snapshots
+        now, snapshots = entries(self._given) or {}, self._state.snapshots
         for name in self._handed | now:
             value = now.get(name, ABSENT)
-            if value is self._handed.get(name, ABSENT) and value is snapshots.get(name, _NO_FIELD).live:
+            is_the_states_own = name in snapshots and value is snapshots[name].live
+            if is_the_states_own and value is self._handed.get(name, ABSENT):
                 continue
             if not self._is_unchanged(name, value):
                 yield name, self.read.get(name, ABSENT), value
 
     def _is_unchanged(self, name: Any, value: Any) -> bool:
-        before, start = self.read.get(name, ABSENT), self._starts.get(name, ())
-        if type(value) is list and type(before) is list and len(value) == len(before):
-            count = len(start) if all(map(operator.is_, start, value)) else 0
-            return alike(value[count:], before[count:])
-        if type(value) is dict and type(before) is dict:
-            return list(value) == list(before) and alike(list(value.values()), list(before.values()))
-        return same(value, before)
+        before, start = self.read.get(name, ABSENT), self._starts.get(name)
+        if start and type(value) is list and len(value) == len(before) and all(map(operator.is_, start, value)):
+            return alike(value[len(start) :], before[len(start) :])
+        return alike(value, before)
