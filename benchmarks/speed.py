@@ -2,29 +2,18 @@
 
 import sys
 
+import agent
+import growth
 import in_jupyterlab
 import pictures
 import tracing
-
-
-def _ratio(ratio):
-    return f"{ratio:.2f}x" if ratio > 0.5 else f"{1 / ratio:.1f}x faster"
+from timing import Measured, report
 
 
 def main():
-    timings = tracing.measure() + pictures.measure()
-    in_browser, results = in_jupyterlab.measure()
-    rows = [
-        (
-            what,
-            f"{ours * 1000:.1f} ms / {base * 1000:.1f} ms = {_ratio(ours / base)}, target {_ratio(most)}",
-            ours <= most * base,
-        )
-        for what, ours, base, most in timings + in_browser
-    ] + results
-    for what, result, holds in rows:
-        print(f"{'ok    ' if holds else 'MISSED'}  {what:48}{result}")
-    return 0 if all(holds for _, _, holds in rows) else 1
+    measured = tracing.measure() + agent.measure() + growth.measure() + pictures.measure()
+    in_browser, checks = in_jupyterlab.measure()
+    return report(measured + [Measured(*timing) for timing in in_browser], checks)
 
 
 if __name__ == "__main__":

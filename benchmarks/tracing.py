@@ -1,17 +1,13 @@
-"""What `sl.trace` costs beside plain `invoke` of the same graph.
+"""What `sl.trace` costs beside plain `invoke` of the same graph."""
 
-The two take turns, and each figure is the least processor time of its runs, which a busy machine disturbs least.
-"""
-
-import gc
 import operator
-import time
 from collections.abc import Callable
 from typing import Annotated, Any, TypedDict
 
 from langchain_core.messages import AIMessage, HumanMessage
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Send
+from timing import Measured, least_seconds, report
 
 import statelab as sl
 
@@ -45,35 +41,32 @@ def wide(fields: int) -> tuple[Any, Callable[[], Any]]:
     return builder.add_edge(START, f"add_{names[0]}").compile(), lambda: {name: ["one", "two"] for name in names}
 
 
-def compare(graph: Any, make_input: Callable[[], Any], repeats: int) -> tuple[float, float]:
-    """(trace, invoke), in seconds."""
-    run = sl.trace(graph, make_input(), max_steps=2000)
+def finished(run: sl.Trace) -> sl.Trace:
+    """Raise the error of a run that failed, which would otherwise be measured as a quick one."""
     if run.error:
         raise run.error
-    del run
-    traced, plain = [], []
-    for _ in range(repeats):
-        traced.append(_seconds(lambda: sl.trace(graph, make_input(), max_steps=2000)))
-        plain.append(_seconds(lambda: graph.invoke(make_input())))
-    return min(traced), min(plain)
+    return run
 
 
-def _seconds(work: Callable[[], Any]) -> float:
-    # Windows counts processor time in ticks of 16 ms, so a short run is repeated until it can be measured.
-    gc.collect()
-    start, runs = time.process_time(), 0
-    while (spent := time.process_time() - start) < 0.05:
-        work()
-        runs += 1
-    return spent / runs
+def compare(graph: Any, make_input: Callable[[], Any], repeats: int) -> list[float]:
+    """The seconds of `trace`, and those of `invoke`."""
+
+    def traced() -> sl.Trace:
+        return finished(sl.trace(graph, make_input(), max_steps=2000))
+
+    traced()  # The first trace of a graph also reads its declarations.
+    return least_seconds(traced, lambda: graph.invoke(make_input()), repeats=repeats)
 
 
-def measure() -> list[tuple[str, float, float, float]]:
-    """(what, statelab's seconds, the baseline's seconds, the largest ratio allowed) for each case."""
+def measure() -> list[Measured]:
     return [
-        ("trace, growing message list, 5 steps", *compare(*chat(5), 9), 1.5),
-        ("trace, growing message list, 100 steps", *compare(*chat(100), 9), 2),
-        ("trace, growing message list, 1,000 steps", *compare(*chat(1000), 3), 3),
-        ("trace, 200 Sends", *compare(*fan_out(200), 5), 3),
-        ("trace, 40 fields, 40 steps", *compare(*wide(40), 5), 3),
+        Measured("trace, growing message list, 5 steps", *compare(*chat(5), 9), 1.5),
+        Measured("trace, growing message list, 100 steps", *compare(*chat(100), 9), 2),
+        Measured("trace, growing message list, 1,000 steps", *compare(*chat(1000), 3), 3),
+        Measured("trace, 200 Sends", *compare(*fan_out(200), 5), 3),
+        Measured("trace, 40 fields, 40 steps", *compare(*wide(40), 5), 3),
     ]
+
+
+if __name__ == "__main__":
+    raise SystemExit(report(measure()))

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import operator
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
@@ -35,6 +35,8 @@ class Copies:
         """A copy of a value."""
         if type(value) in ATOMS:
             return value
+        if type(value) is list and ATOMS.issuperset(map(type, made := value.copy())):
+            return made
         copier = Copier(self._earlier)
         made = copier.copy(value)
         for shared in copier.uncopied:
@@ -42,11 +44,8 @@ class Copies:
         return made
 
 
-class Borrowed(NamedTuple):
-    """A snapshot of a value that may repeat the items of a field."""
-
-    frozen: Any
-    repeated: int = 0  # How many of the field's items it begins with.
+# A snapshot of a value that may repeat the items of a field, and how many of those items it begins with.
+Borrowed = tuple[Any, int]
 
 
 class FieldSnapshot:
@@ -63,21 +62,23 @@ class FieldSnapshot:
 
         With `trust_items`, the caller knows that no item of the list seen last time has been edited since.
         """
-        self.live = live
+        self.live, old = live, self.frozen
+        if type(live) is list and type(old) is list and len(live) == len(old) and all(map(operator.is_, live, old)):
+            return old  # The snapshot has the very same items, so they are ones that cannot change.
         if type(live) is list or type(live) is dict:
             # It is copied in one call first, because a parallel node may be changing it.
             self.frozen = self._parts_for(live).look(live.copy(), trust_items)
-        elif live is not self.frozen and not same(live, self.frozen):
+        elif live is not old and not same(live, old):
             self._parts, self.frozen = None, self.copies.of(live)
         return self.frozen
 
     def borrow(self, value: Any) -> Borrowed:
         """A snapshot of another value, which shares what it can with this one. This one must be up to date."""
         if value is self.live:
-            return Borrowed(self.frozen)
+            return self.frozen, 0
         if self._parts is not None and type(value) is type(self.frozen):
             return self._parts.borrow(value.copy())
-        return Borrowed(self.copies.of(value))
+        return self.copies.of(value), 0
 
     def _parts_for(self, live: Any) -> "_ListParts | _RecordParts | _CollectionParts":
         kind: type[_ListParts | _RecordParts | _CollectionParts]
@@ -124,10 +125,10 @@ class _ListParts:
     def borrow(self, items: list[Any]) -> Borrowed:
         known = len(self._items)
         if _begins_with(items, self._items):
-            return Borrowed(self._extended(items[known:]), known)
+            return self._extended(items[known:]), known
         if len(items) <= _SHORT:
-            return Borrowed(self._copy(items))
-        return Borrowed(self._reusing(items, check=False))
+            return self._copy(items), 0
+        return self._reusing(items, check=False), 0
 
     def _is_unedited(self) -> bool:
         if not _trusts_equality(self._items):
@@ -185,8 +186,8 @@ class _RecordParts:
         return self._frozen
 
     def borrow(self, pairs: dict[Any, Any]) -> Borrowed:
-        values = [self._snapshot_of(key).borrow(value).frozen for key, value in pairs.items()]
-        return Borrowed(dict(zip(self._copies.of(list(pairs)), values, strict=True)))
+        values = [self._snapshot_of(key).borrow(value)[0] for key, value in pairs.items()]
+        return dict(zip(self._copies.of(list(pairs)), values, strict=True)), 0
 
     def _snapshot_of(self, key: Any) -> FieldSnapshot:
         return self._values.get(key) or FieldSnapshot(self._copies, self._depth + 1)
@@ -208,9 +209,9 @@ class _CollectionParts:
         return self._frozen
 
     def borrow(self, pairs: dict[Any, Any]) -> Borrowed:
-        keys = self._keys.borrow(list(pairs)).frozen
-        values = self._values.borrow(list(pairs.values())).frozen
-        return Borrowed(dict(zip(keys, values, strict=True)))
+        keys = self._keys.borrow(list(pairs))[0]
+        values = self._values.borrow(list(pairs.values()))[0]
+        return dict(zip(keys, values, strict=True)), 0
 
 
 def alike(live: Any, frozen: Any, depth: int = 0) -> bool:

@@ -64,18 +64,18 @@ class RunningState:
     def snapshot(self, name: str, value: Any) -> Any:
         """A snapshot of a value written to a field, sharing what it can with that of the field."""
         with self._lock:
-            return self.snapshots[name].borrow(value).frozen
+            return self.snapshots[name].borrow(value)[0]
 
     def snapshot_of_update(self, update: Any) -> Any:
         """A snapshot of an input, or of what a node returned."""
         if type(update) is dict:
-            return {name: borrowed.frozen for name, borrowed in self.borrow(update).items()}
+            return {name: frozen for name, (frozen, _) in self.borrow(update).items()}
         return self._other_copies.of(update)
 
     def _borrow(self, name: Any, value: Any) -> Borrowed:
         if name in self.snapshots:
             return self.snapshots[name].borrow(value)
-        return Borrowed(self._other_copies.of(value))
+        return self._other_copies.of(value), 0
 
 
 class View:
@@ -87,9 +87,9 @@ class View:
             self.read = state.snapshot_of_update(given)
             return
         borrowed = state.borrow(self._handed)
-        self.read = Values({name: each.frozen for name, each in borrowed.items()})
+        self.read = Values({name: frozen for name, (frozen, _) in borrowed.items()})
         # A router's list begins with the state's own items. Edits inside those are found in the state, not here.
-        self._starts = {name: self._handed[name][: each.repeated] for name, each in borrowed.items() if each.repeated}
+        self._starts = {name: self._handed[name][:count] for name, (_, count) in borrowed.items() if count}
 
     def is_untouched(self) -> bool:
         """Whether all that was handed over is as it was, including the parts that belong to the state."""
