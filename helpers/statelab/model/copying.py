@@ -134,8 +134,9 @@ class Copier:
         put(made, "__dict__", attributes)
         put(made, "__pydantic_fields_set__", value.__pydantic_fields_set__.copy())
         if not value.__pydantic_root_model__:
-            put(made, "__pydantic_extra__", self.copy(value.__pydantic_extra__, depth))
-            put(made, "__pydantic_private__", self.copy(value.__pydantic_private__, depth))
+            extra, private = value.__pydantic_extra__, value.__pydantic_private__
+            put(made, "__pydantic_extra__", {} if extra == {} else self.copy(extra, depth))
+            put(made, "__pydantic_private__", None if private is None else self.copy(private, depth))
         return made
 
     def _copy_send(self, value: Send, depth: int) -> Any:

@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.documents import Document
@@ -63,11 +62,16 @@ class FieldSnapshot:
         With `trust_items`, the caller knows that no item of the list seen last time has been edited since.
         """
         self.live, old = live, self.frozen
-        if type(live) is list and type(old) is list and len(live) == len(old) and all(map(operator.is_, live, old)):
-            return old  # The snapshot has the very same items, so they are ones that cannot change.
-        if type(live) is list or type(live) is dict:
-            # It is copied in one call first, because a parallel node may be changing it.
-            self.frozen = self._parts_for(live).look(live.copy(), trust_items)
+        # A list or dict is copied in one call first, because a parallel node may be changing it.
+        if type(live) is list:
+            if not isinstance(self._parts, _ListParts):
+                self._parts = _ListParts(self.copies)
+            elif len(live) == len(old) and all(map(operator.is_, live, old)):
+                return old  # The snapshot has the very same items, so they are ones that cannot change.
+            self.frozen = self._parts.look(live.copy(), trust_items)
+        elif type(live) is dict:
+            pairs = live.copy()
+            self.frozen = self._parts_for(pairs).look(pairs, trust_items)
         elif live is not old and not same(live, old):
             self._parts, self.frozen = None, self.copies.of(live)
         return self.frozen
@@ -80,23 +84,19 @@ class FieldSnapshot:
             return self._parts.borrow(value.copy())
         return self.copies.of(value), 0
 
-    def _parts_for(self, live: Any) -> "_ListParts | _RecordParts | _CollectionParts":
-        kind: type[_ListParts | _RecordParts | _CollectionParts]
-        if type(live) is list:
-            kind = _ListParts
-        elif len(live) <= _FEW_KEYS and self._depth < _DEEPEST_RECORD and ATOMS.issuperset(map(type, list(live))):
-            kind = _RecordParts
-        else:
-            kind = _CollectionParts
-        if self._parts is None or type(self._parts) is not kind:
-            self._parts = kind(self.copies, self._depth)
+    def _parts_for(self, pairs: dict[Any, Any]) -> "_RecordParts | _CollectionParts":
+        if len(pairs) <= _FEW_KEYS and self._depth < _DEEPEST_RECORD and ATOMS.issuperset(map(type, pairs)):
+            if not isinstance(self._parts, _RecordParts):
+                self._parts = _RecordParts(self.copies, self._depth)
+        elif not isinstance(self._parts, _CollectionParts):
+            self._parts = _CollectionParts(self.copies)
         return self._parts
 
 
 class _ListParts:
     """Follows a list. Items that are still there and unchanged keep their copies."""
 
-    def __init__(self, copies: Copies, depth: int) -> None:
+    def __init__(self, copies: Copies) -> None:
         self._copies = copies
         self._items: list[Any] = []  # The live items, when the snapshot was taken.
         self._frozen: list[Any] = []
@@ -108,7 +108,8 @@ class _ListParts:
 
     def look(self, items: list[Any], trust_items: bool) -> list[Any]:
         known = len(self._items)
-        if _begins_with(items, self._items) and (trust_items or self._is_unedited()):
+        is_continued = len(items) >= known and all(map(operator.is_, items, self._items))
+        if is_continued and (trust_items or self._is_unedited()):
             if len(items) > known:
                 added = items[known:]
                 self._frozen, self._last_extension = self._extended(added), None
@@ -124,7 +125,7 @@ class _ListParts:
 
     def borrow(self, items: list[Any]) -> Borrowed:
         known = len(self._items)
-        if _begins_with(items, self._items):
+        if len(items) >= known and all(map(operator.is_, items, self._items)):
             return self._extended(items[known:]), known
         if len(items) <= _SHORT:
             return self._copy(items), 0
@@ -141,7 +142,7 @@ class _ListParts:
             return self._frozen
         if self._last_extension:
             last_added, longer = self._last_extension
-            is_same_items = len(added) == len(last_added) and _begins_with(added, last_added)
+            is_same_items = len(added) == len(last_added) and all(map(operator.is_, added, last_added))
             if is_same_items and alike(added, longer[len(self._frozen) :]):
                 return longer
         longer = self._frozen + self._copy(added)
@@ -196,8 +197,8 @@ class _RecordParts:
 class _CollectionParts:
     """Follows any other dict, as a list of keys and a list of values."""
 
-    def __init__(self, copies: Copies, depth: int) -> None:
-        self._keys, self._values = _ListParts(copies, depth), _ListParts(copies, depth)
+    def __init__(self, copies: Copies) -> None:
+        self._keys, self._values = _ListParts(copies), _ListParts(copies)
         self._last: tuple[Any, Any] = None, None
         self._frozen: dict[Any, Any] = {}
 
@@ -225,13 +226,11 @@ def alike(live: Any, frozen: Any, depth: int = 0) -> bool:
         return False
     if kind is dict:
         return alike(list(live), list(frozen), depth) and alike(list(live.values()), list(frozen.values()), depth)
+    if len(live) == 1 and BaseMessage in type(live[0]).__mro__ and type(live[0]) is type(frozen[0]):
+        return _equal(live[0].__dict__, frozen[0].__dict__) or same(live, frozen)  # The commonest write of all.
     if _trusts_equality(live):
         return _equal(_contents_of(live), _contents_of(frozen)) or same(live, frozen)
     return all(alike(item, old, depth + 1) for item, old in zip(live, frozen, strict=False))
-
-
-def _begins_with(items: Sequence[Any], start: Sequence[Any]) -> bool:
-    return len(items) >= len(start) and all(map(operator.is_, items, start))
 
 
 def _trusts_equality(items: list[Any]) -> bool:
