@@ -29,7 +29,9 @@ def measure():
         figure.savefig(io.BytesIO(), format="png", bbox_inches="tight")  # As a notebook does.
         plt.close(figure)
 
-    rows = [Measured("timeline to SVG, against pyplot to PNG", *least_seconds(_timeline(short), png, repeats=9), 1 / 10)]
+    rows = [
+        Measured("timeline to SVG, against pyplot to PNG", *least_seconds(_timeline(short), png, repeats=9), 1 / 10)
+    ]
     for what, (graph, make_input) in {
         "1,000 steps": chat(1000),
         "40 fields": wide(40),

@@ -26,7 +26,9 @@ class Desk(TypedDict, total=False):
 
 def fan_out(node, payloads):
     builder = StateGraph(Desk).add_node("work", node)
-    return builder.add_conditional_edges(START, lambda state: [Send("work", each) for each in payloads(state)]).compile()
+    return builder.add_conditional_edges(
+        START, lambda state: [Send("work", each) for each in payloads(state)]
+    ).compile()
 
 
 def pages():
