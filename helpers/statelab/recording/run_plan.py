@@ -6,7 +6,7 @@ from typing import Any
 from statelab.model.declarations import Blueprint
 from statelab.model.records import Checkpointer
 from statelab.recording.blueprints import Graph
-from statelab.recording.private_storage import PrivateSaver, PrivateStorage
+from statelab.recording.private_storage import PrivateStorage
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,6 @@ class Setup:
     options: dict[str, Any]  # The other keywords of `invoke`.
     max_steps: int
     checkpointer: Checkpointer | None
-    storage: PrivateStorage
     is_async: bool
 
 
@@ -37,9 +36,9 @@ class Turn:
 
 @dataclass(frozen=True)
 class RunPlan:
-    """How a trace came about. `savers[n]` is the thread before turn n, and the last is the thread at the end."""
+    """How a trace came about. `storages[n]` holds the threads before turn n, and the last holds them at the end."""
 
     setup: Setup
     turns: tuple[Turn, ...]  # These include any that an error kept from running.
-    savers: tuple[PrivateSaver | None, ...]
+    storages: tuple[PrivateStorage, ...]
     is_stuck: bool = False  # A router refused a fork's values, which left nothing to go on from.

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 
 from statelab.model.copying import freeze
@@ -12,7 +11,7 @@ from statelab.model.records import Trace
 from statelab.recording.blueprints import Graph, Reducers, needs_loop, require_graph, swap_rules
 from statelab.recording.forking.forks import forkable
 from statelab.recording.invoke_options import require_options
-from statelab.recording.private_storage import PrivateSaver, PrivateStorage, kind_of
+from statelab.recording.private_storage import PrivateStorage
 from statelab.recording.probe import require_fit
 from statelab.recording.run_plan import RunPlan, Setup, Turn
 from statelab.recording.turns import Player
@@ -20,8 +19,6 @@ from statelab.recording.turns import Player
 # Each hook of a middleware is a step of its own, so an agent with three middlewares can take six steps for one model
 # call. This allows such an agent over 800 calls, and still stops an endless loop before LangGraph's own limit does.
 DEFAULT_MAX_STEPS = 5_000
-
-_OWN_THREAD = "statelab"
 
 
 def trace(
@@ -58,8 +55,7 @@ async def atrace(
     require_fit(_trial_run)
     plan = _plan(graph, inputs, config, context, reducers, max_steps, options)
     plan = replace(plan, setup=replace(plan.setup, is_async=True))
-    if plan.setup.thread_id is not None and (saver := plan.savers[0]):
-        await saver.aload()
+    await plan.storages[0].aload()
     return forkable(await Player(plan).aplay())
 
 
@@ -73,8 +69,7 @@ def _trial_run(graph: Any, inputs: tuple[Any, ...]) -> Trace:
 
 
 def _run(plan: RunPlan) -> Trace:
-    if plan.setup.thread_id is not None and (saver := plan.savers[0]):
-        saver.load()
+    plan.storages[0].load()
     return forkable(Player(plan).play())
 
 
@@ -97,9 +92,7 @@ def _plan(
     config = _checked_config(config)
     blueprint, channels = swap_rules(graph, {} if reducers is None else reducers)
     thread = _named_thread(graph, config)
-    saver = None
-    if isinstance(graph.checkpointer, BaseCheckpointSaver):
-        saver = PrivateSaver(graph.checkpointer, _OWN_THREAD if thread is None else thread)
+    storage = PrivateStorage(graph, thread)
     setup = Setup(
         graph=graph,
         blueprint=blueprint,
@@ -109,11 +102,10 @@ def _plan(
         context=context,
         options={name: value.copy() if type(value) is list else value for name, value in options.items()},
         max_steps=max_steps,
-        checkpointer=kind_of(saver) if saver else None,
-        storage=PrivateStorage(),
+        checkpointer=storage.saver.kind if storage.saver else None,
         is_async=needs_loop(graph),
     )
-    return RunPlan(setup, tuple(Turn(freeze(given)) for given in inputs), (saver,))
+    return RunPlan(setup, tuple(Turn(freeze(given)) for given in inputs), (storage,))
 
 
 def _checked_config(config: Any) -> dict[str, Any]:

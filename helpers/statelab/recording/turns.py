@@ -17,7 +17,7 @@ from statelab.recording.forking.fork_recorder import ForkRecorder
 from statelab.recording.forking.replay import Replay
 from statelab.recording.invoke_options import is_streamed
 from statelab.recording.loops import recording_loops
-from statelab.recording.private_storage import PrivateSaver
+from statelab.recording.private_storage import PrivateSaver, PrivateStorage
 from statelab.recording.recorder import Recorder
 from statelab.recording.run_plan import RunPlan, Turn
 from statelab.recording.taps import LISTENER
@@ -42,7 +42,7 @@ class Player:
     ) -> None:
         self._setup = plan.setup
         self._turns = list(plan.turns)
-        self._savers = list(plan.savers)
+        self._storages = list(plan.storages)
         self._steps = list(steps)
         self._output = output
         self._replay = replay
@@ -78,7 +78,7 @@ class Player:
     @property
     def _turn_number(self) -> int:
         """The number of the turn that is being played, or that comes next."""
-        return len(self._savers) - 1
+        return len(self._storages) - 1
 
     def _has_more(self) -> bool:
         if self._is_stuck or self._turn_number >= len(self._turns):
@@ -97,34 +97,34 @@ class Player:
             thread_id=setup.thread_id,
             context=setup.context,
         )
-        return Played(run, RunPlan(setup, tuple(self._turns), tuple(self._savers), self._is_stuck))
+        return Played(run, RunPlan(setup, tuple(self._turns), tuple(self._storages), self._is_stuck))
 
     @contextmanager
     def _turn(self) -> Iterator[tuple[Any, Any]]:
         """Surrounds one call of `invoke`, and gives its input and config."""
-        saver = self._savers[-1].fresh_copy() if self._savers[-1] else None
+        storage = self._storages[-1].fresh_copy()
         replay, self._replay = self._replay, None
-        if replay and saver:
-            replay.prepare(saver)
-        recorder = self._new_recorder(replay)
+        if replay:
+            replay.prepare(storage)
+        recorder = self._new_recorder(storage, replay)
         turn = _readdressed(self._turns[self._turn_number], self._waiting_interrupt_ids())
         self._turns[self._turn_number] = turn
-        with self._listening(recorder):
-            yield freeze(turn.input), self._config(saver)
+        with storage.in_use(), self._listening(recorder):
+            yield freeze(turn.input), self._config(storage.saver)
         if isinstance(recorder, ForkRecorder):
             self._is_stuck = recorder.is_replaying
             if self._is_stuck and self._error is None:
                 raise ValueError(
                     "A router of this step calls interrupt(), so it cannot decide again. Fork another step."
                 )
-            if saver:
-                recorder.settle(saver)
+            if storage.saver:
+                recorder.settle(storage.saver)
         self._steps = recorder.steps
-        self._savers.append(saver)
+        self._storages.append(storage)
 
-    def _new_recorder(self, replay: Replay | None) -> Recorder:
+    def _new_recorder(self, storage: PrivateStorage, replay: Replay | None) -> Recorder:
         setup = self._setup
-        arguments = setup.blueprint, setup.max_steps, setup.storage, self._steps, self._turn_number, setup.channels
+        arguments = setup.blueprint, setup.max_steps, storage, self._steps, self._turn_number, setup.channels
         recorder = ForkRecorder(replay, *arguments) if replay else Recorder(*arguments)
         recorder.is_streamed = is_streamed(setup.graph, setup.options)
         return recorder

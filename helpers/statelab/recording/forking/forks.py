@@ -50,18 +50,17 @@ def _fork(run: Trace, plan: RunPlan, index: int, values: Mapping[str, Any]) -> P
 def _fork_by_replay(run: Trace, plan: RunPlan, step: Step, edits: dict[str, Any]) -> Played:
     """The step's turn starts again, and passes through its recorded steps up to this one."""
     start = next(each.index for each in run.steps if each.turn == step.turn)
-    replay = Replay(run.steps[start : step.index + 1], edits, plan.savers[step.turn + 1])
-    before_turn = replace(plan, savers=plan.savers[: step.turn + 1])
+    replay = Replay(run.steps[start : step.index + 1], edits, plan.storages[step.turn + 1])
+    before_turn = replace(plan, storages=plan.storages[: step.turn + 1])
     return Player(before_turn, run.steps[:start], replay=replay).play()
 
 
 def _fork_at_pause(run: Trace, plan: RunPlan, step: Step, edits: dict[str, Any]) -> Played:
     """The turn is over and its state is in the checkpoint, so that is where the edits go."""
-    saver = plan.savers[step.turn + 1]
-    if saver:
-        saver = saver.fresh_copy()
-        saver.edit_latest(edits, run.fields, over_nodes=True)
-    after_turn = replace(plan, savers=(*plan.savers[: step.turn + 1], saver))
+    storage = plan.storages[step.turn + 1].fresh_copy()
+    if storage.saver:
+        storage.saver.edit_latest(edits, run.fields, over_nodes=True)
+    after_turn = replace(plan, storages=(*plan.storages[: step.turn + 1], storage))
     edited = replace(step, state=Values({**step.state, **edits}), edits=Values({**step.edits, **edits}))
     output = None  # A later turn gives its own.
     if step is run.steps[-1]:
@@ -75,7 +74,7 @@ def _then(run: Trace, plan: RunPlan, inputs: Sequence[Any]) -> Played:
     if plan.is_stuck:
         raise ValueError(_STUCK)
     first, *others = map(freeze, inputs)
-    played = plan.turns[: len(plan.savers) - 1]
+    played = plan.turns[: len(plan.storages) - 1]
     turns = (*played, Turn(first, follows_error=run.error is not None), *map(Turn, others))
     return Player(replace(plan, turns=turns), run.steps).play()
 

@@ -10,7 +10,7 @@ from statelab.model.records import Step
 from statelab.model.values import ABSENT
 from statelab.recording import versions
 from statelab.recording.blueprints import value_of
-from statelab.recording.private_storage import PrivateSaver
+from statelab.recording.private_storage import PrivateStorage
 
 # A channel of these kinds may hold something other than what it is given.
 _PARTICULAR_RULES = ("custom", "topic", "delta")
@@ -22,13 +22,13 @@ class Replay:
 
     steps: Sequence[Step]
     edits: Mapping[str, Any]
-    saver_after: PrivateSaver | None  # The thread as the original turn left it.
+    storage_after: PrivateStorage  # The threads as the original turn left them.
 
-    def prepare(self, saver: PrivateSaver) -> None:
-        """Give the new thread what the skipped nodes would have put there."""
+    def prepare(self, storage: PrivateStorage) -> None:
+        """Give the new threads what the skipped nodes would have put there."""
         schedule = self.steps[-1]._schedule
-        if self.saver_after and schedule:
-            saver.take_subgraph_memory(self.saver_after, schedule.ended)
+        if schedule:
+            storage.take_memory(self.storage_after, schedule.ended)
 
     def last_written(self) -> dict[str, Any]:
         """Each field's value as it was last written or set. A change made in place since then is not in it."""

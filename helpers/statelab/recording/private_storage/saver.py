@@ -1,6 +1,5 @@
 """A checkpointer that shows what the user's holds, and keeps to itself all that is written."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -45,7 +44,7 @@ def kind_of(saver: BaseCheckpointSaver[Any]) -> Checkpointer:
     """What a trace says of a checkpointer. Of a private stand-in, it describes the user's."""
     real = real_saver(saver)
     form = format_of(real)
-    return Checkpointer(type(real).__name__, form.saves_every_field)
+    return Checkpointer(type(real).__name__, form.saves_every_field, form.saves_every_scalar)
 
 
 def real_saver(saver: BaseCheckpointSaver[Any]) -> BaseCheckpointSaver[Any]:
@@ -61,10 +60,8 @@ class PrivateSaver(BaseCheckpointSaver[Any]):
     `thread` is that of the traced graph, which is the one that forks edit.
     """
 
-    def __init__(self, source: BaseCheckpointSaver[Any], thread: Any, contents: Contents | None = None) -> None:
+    def __init__(self, source: BaseCheckpointSaver[Any], thread: Any, contents: Contents) -> None:
         super().__init__(serde=source.serde)
-        if contents is None:
-            contents = Contents(Original(format_of(source), str(versions.uuid6())), hidden_threads={str(thread)})
         self.source, self.contents = source, contents
         self.thread_as_given = thread
         self.home = Place(str(thread), "")
@@ -161,27 +158,6 @@ class PrivateSaver(BaseCheckpointSaver[Any]):
 
     def get_next_version(self, current: Any, channel: None) -> Any:
         return self.source.get_next_version(current, channel)
-
-    def load(self) -> None:
-        try:
-            finish(self._load(self._reader))
-        except (NotImplementedError, asyncio.InvalidStateError) as error:
-            raise TypeError(f"{self.kind.name} can only be read asynchronously. Use `await sl.atrace(...)`.") from error
-
-    async def aload(self) -> None:
-        await self._load(self._async_reader)
-
-    async def _load(self, reader: Reader) -> None:
-        if await self.contents.original.pin(reader, self.home):
-            self.contents.hidden_threads.clear()
-
-    def fresh_copy(self) -> "PrivateSaver":
-        return PrivateSaver(self.source, self.thread_as_given, self.contents.copy())
-
-    def take_subgraph_memory(self, later: "PrivateSaver", until: str) -> None:
-        written = later.contents.written
-        places = [place for place in written.checkpoints if place.namespace and ":" not in place.namespace]
-        self.contents.written.take(written, places, until)
 
     def edit_latest(self, values: Mapping[str, Any], fields: Mapping[str, Field], *, over_nodes: bool) -> None:
         """Change fields in the newest checkpoint. It keeps its id, and so its pending tasks and interrupts.

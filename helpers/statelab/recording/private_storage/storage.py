@@ -34,7 +34,7 @@ class PrivateStorage:
     `saver` stands in for the checkpointer of `graph` itself, and `thread` is the one that the config names, if any.
     """
 
-    def __init__(self, graph: Any = None, thread: Any = None) -> None:
+    def __init__(self, graph: Any, thread: Any) -> None:
         self._began = str(versions.uuid6())
         self._outer = _IN_USE.get()  # A traced node may start a trace of its own.
         self._thread = _UNNAMED_THREAD if thread is None else thread
@@ -105,14 +105,12 @@ class PrivateStorage:
             saver.contents.hidden_threads.add(saver.home.thread)
 
     def _stand_in_for_graph(self, graph: Any) -> PrivateSaver | None:
-        if not isinstance(getattr(graph, "checkpointer", None), BaseCheckpointSaver):
+        if not isinstance(graph.checkpointer, BaseCheckpointSaver):
             return None
         return self._stand_in(versions.checkpointer_of(graph))
 
     def _stand_in(self, saver: BaseCheckpointSaver[Any]) -> PrivateSaver:
         if isinstance(saver, PrivateSaver) and any(saver.contents is own for own in self._contents.copy().values()):
-            return saver
-        if isinstance(saver, PrivateSaver) and self._graph is None:
             return saver
         real = real_saver(saver)
         owner = _owner_of_data(real)
@@ -120,6 +118,12 @@ class PrivateStorage:
         original = self._originals.setdefault(key, Original(format_of(real), self._began))
         source = self._outer._stand_in(real) if self._outer else real
         return PrivateSaver(source, self._thread, self._contents.setdefault(key, Contents(original)))
+
+
+def private_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The options for a loop that is not recorded. If a traced node has started it, they name the stand-ins."""
+    storage = _IN_USE.get()
+    return storage.options_for(options) if storage else options
 
 
 def _owner_of_data(saver: BaseCheckpointSaver[Any]) -> object:
