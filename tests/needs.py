@@ -10,6 +10,8 @@ from langgraph.channels import BinaryOperatorAggregate
 from statelab.model.declarations import Feature
 from statelab.recording import versions
 
+_LOOP_SOURCE = inspect.getsource(versions.PregelLoop)
+
 # Features that a test may need and that no advice depends on. The others are in `versions.FEATURES`.
 _FOR_TESTS = {
     "error_handler": "error_handler_node" in versions.NODE_BEHAVIOURS,
@@ -17,8 +19,10 @@ _FOR_TESTS = {
     "transcripts": versions.HAS_TRANSCRIPTS,  # In langgraph-checkpoint, whose savers can store them.
     "TranscriptChannel": find_spec("langgraph.channels.transcript") is not None,
     "indexed_messages": hasattr(BinaryOperatorAggregate, "_idx"),
+    # A message gets its id when it is written. Before, `add_messages` gave it one in the middle of the merge.
+    "ids_before_merge": "ensure_message_ids(self.specs" in _LOOP_SOURCE,
     # Running again from a past checkpoint starts with a copy of it, whose source is "fork".
-    "fork_checkpoints": '"source": "fork"' in inspect.getsource(versions.PregelLoop),
+    "fork_checkpoints": '"source": "fork"' in _LOOP_SOURCE,
 }
 
 

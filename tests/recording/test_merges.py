@@ -7,10 +7,11 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import InvalidUpdateError
 from langgraph.graph import MessagesState
 from langgraph.types import Overwrite
-from tests.needs import needs_feature
+from tests.needs import has_feature, needs_feature
 from tests.recording.graphs import abreast, chain, delta_channel, merges, one_field, outline, says, texts
 
 import statelab as sl
+from statelab.recording import versions
 from statelab import ABSENT
 
 
@@ -73,7 +74,9 @@ def test_a_message_given_its_id_by_langgraph_has_it_in_the_merge_and_not_in_what
 
     step = run.steps[1]
     assert step.tasks[0].returned["messages"][0].id is None
-    assert step.merges[0].right[0].id == step.state["messages"][0].id == run.output["messages"][0].id is not None
+    given_id = run.output["messages"][0].id
+    assert step.merges[0].result[0].id == step.state["messages"][0].id == given_id is not None
+    assert step.merges[0].right[0].id == (given_id if has_feature("ids_before_merge") else None)
 
 
 def test_an_ephemeral_value_lasts_for_one_step():
@@ -110,7 +113,11 @@ def test_a_delta_channel_takes_a_steps_writes_together_unless_one_overwrites():
 
     assert outline(run) == ["input", "a b", "c reset"]
     assert merges(run.steps[1]) == [("a", [], ["a"], ["a", "b"], "batch"), ("b", [], ["b"], ["a", "b"], "batch")]
-    assert [(merge.how, merge.result) for merge in run.steps[2].merges] == [("ignored", []), ("overwrite", [])]
+    last = [(merge.how, merge.result) for merge in run.steps[2].merges]
+    if versions.DELTA_OVERWRITE_DROPS_OTHERS:
+        assert last == [("ignored", []), ("overwrite", [])]
+    else:
+        assert last == [("batch", ["c"]), ("overwrite", ["c"])]
 
 
 def test_a_write_that_only_reorders_a_dict_is_seen():

@@ -125,6 +125,18 @@ def reducer_slot(channel: Any) -> str:
     return "operator" if getattr(channel, "_idx", None) is None else "_indexed_reducer"
 
 
+def _delta_overwrite_drops_others() -> bool:
+    if "DeltaChannel" not in FEATURES:
+        return True
+    channel = DeltaChannel(lambda left, writes: [*left, *writes])
+    channel.update([{"__overwrite__": []}, "another write"])
+    return not channel.get()
+
+
+# In an early 1.2, a DeltaChannel merges the step's other writes into the value of an Overwrite. Later, it drops them.
+DELTA_OVERWRITE_DROPS_OTHERS = _delta_overwrite_drops_others()
+
+
 def snapshot_delta_channel(loop: Any, name: str) -> None:
     """Make the next checkpoint hold the whole value of a `DeltaChannel`, and not only the writes to it."""
     if hasattr(loop, "_delta_channels_forced_snapshot"):
