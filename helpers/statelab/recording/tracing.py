@@ -1,15 +1,16 @@
 """Run a real graph and return its trace."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from langgraph.checkpoint.memory import InMemorySaver
 
 from statelab.model.copying import freeze
-from statelab.model.records import Trace
+from statelab.model.records import ModelCall, Trace
 from statelab.recording.blueprints import Graph, Reducers, needs_loop, require_graph, swap_rules
 from statelab.recording.forking.forks import forkable
+from statelab.recording.forking.reuse import calls_in
 from statelab.recording.invoke_options import require_options
 from statelab.recording.private_storage import PrivateStorage
 from statelab.recording.probe import require_fit
@@ -28,6 +29,7 @@ def trace(
     context: Any = None,
     reducers: Reducers | None = None,
     max_steps: int = DEFAULT_MAX_STEPS,
+    _reuse: Trace | None = None,
     **options: Any,
 ) -> Trace:
     """Run `graph` as `invoke` would, and record every step.
@@ -39,7 +41,7 @@ def trace(
     inputs and checkpointer are left as they were.
     """
     require_fit(_trial_run)
-    return _run(_plan(graph, inputs, config, context, reducers, max_steps, options))
+    return _run(_plan(graph, inputs, config, context, reducers, max_steps, options), _reusable_calls(_reuse))
 
 
 async def atrace(
@@ -49,6 +51,7 @@ async def atrace(
     context: Any = None,
     reducers: Reducers | None = None,
     max_steps: int = DEFAULT_MAX_STEPS,
+    _reuse: Trace | None = None,
     **options: Any,
 ) -> Trace:
     """As `trace`, but by `ainvoke` on the caller's loop: for nodes, tools or checkpointers that are tied to it."""
@@ -56,7 +59,7 @@ async def atrace(
     plan = _plan(graph, inputs, config, context, reducers, max_steps, options)
     plan = replace(plan, setup=replace(plan.setup, is_async=True))
     await plan.storages[0].aload()
-    return forkable(await Player(plan).aplay())
+    return forkable(await Player(plan, reusable=_reusable_calls(_reuse)).aplay())
 
 
 def with_memory(graph: Any) -> Any:
@@ -68,9 +71,14 @@ def _trial_run(graph: Any, inputs: tuple[Any, ...]) -> Trace:
     return _run(_plan(graph, inputs, None, None, None, DEFAULT_MAX_STEPS, {}))
 
 
-def _run(plan: RunPlan) -> Trace:
+def _reusable_calls(earlier: Trace | None) -> Iterable[ModelCall]:
+    """`_reuse` is for the explorer. It is an earlier trace of the graph, whose replies answer unchanged requests."""
+    return () if earlier is None else calls_in(earlier.steps)
+
+
+def _run(plan: RunPlan, reusable: Iterable[ModelCall] = ()) -> Trace:
     plan.storages[0].load()
-    return forkable(Player(plan).play())
+    return forkable(Player(plan, reusable=reusable).play())
 
 
 def _plan(

@@ -1,6 +1,6 @@
 """Run a graph's turns on one private thread, and keep what is needed to fork or continue them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,14 +9,16 @@ from langgraph.types import Command
 
 from statelab.model.copying import freeze
 from statelab.model.errors import UnsupportedError
-from statelab.model.records import Step, Trace
+from statelab.model.records import ModelCall, Step, Trace
 from statelab.recording import versions
 from statelab.recording.blame import is_recording_fault
 from statelab.recording.event_loop import wait_for
 from statelab.recording.forking.fork_recorder import ForkRecorder
 from statelab.recording.forking.replay import Replay
+from statelab.recording.forking.reuse import REPLIES, Replies
 from statelab.recording.invoke_options import is_streamed
 from statelab.recording.loops import recording_loops
+from statelab.recording.model_calls import watching_models
 from statelab.recording.private_storage import PrivateSaver, PrivateStorage
 from statelab.recording.recorder import Recorder
 from statelab.recording.run_plan import RunPlan, Turn
@@ -34,11 +36,17 @@ class Player:
     """Plays the turns of `plan` that have not been played yet.
 
     `steps` are those of the turns before, and `output` is theirs. A fork gives the `replay` with which its first turn
-    begins.
+    begins. A model call that repeats the request of one of the `reusable` calls gets its reply.
     """
 
     def __init__(
-        self, plan: RunPlan, steps: Sequence[Step] = (), *, output: Any = None, replay: Replay | None = None
+        self,
+        plan: RunPlan,
+        steps: Sequence[Step] = (),
+        *,
+        output: Any = None,
+        replay: Replay | None = None,
+        reusable: Iterable[ModelCall] = (),
     ) -> None:
         self._setup = plan.setup
         self._turns = list(plan.turns)
@@ -46,6 +54,7 @@ class Player:
         self._steps = list(steps)
         self._output = output
         self._replay = replay
+        self._replies = Replies(reusable)
         self._error: BaseException | None = None
         self._unclaimed: Recorder | None = None  # The current turn's recorder, until the graph's loop takes it.
         self._is_stuck = False
@@ -134,9 +143,10 @@ class Player:
         """Let `recorder` record the graph. An error of the graph's is kept, as the result of the turn."""
         self._unclaimed = recorder
         self._output = self._error = None
-        token = LISTENER.set(self)
+        listener_token = LISTENER.set(self)
+        replies_token = REPLIES.set(self._replies)
         try:
-            with recording_loops():
+            with recording_loops(), watching_models():
                 yield
         except UnsupportedError:
             raise
@@ -148,7 +158,8 @@ class Player:
             if self._unclaimed or len(recorder.steps) == len(self._steps):
                 raise versions.unsupported("the graph ran without passing through the loop that statelab watches")
         finally:
-            LISTENER.reset(token)
+            REPLIES.reset(replies_token)
+            LISTENER.reset(listener_token)
 
     def _waiting_interrupt_ids(self) -> tuple[str, ...]:
         if not self._steps:

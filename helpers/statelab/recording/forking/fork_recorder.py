@@ -10,12 +10,14 @@ from typing import Any
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from statelab.model.copying import freeze, same
+from statelab.model.copying import freeze
 from statelab.model.records import Step, Task
+from statelab.model.sameness import same
 from statelab.model.values import ABSENT, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import branch_of, value_of
 from statelab.recording.forking.replay import Replay, channel_holding
+from statelab.recording.forking.reuse import is_by_router
 from statelab.recording.private_storage import PrivateSaver
 from statelab.recording.recorder import ApplyWrites, Recorder
 from statelab.recording.taps import Tap, with_steps
@@ -185,7 +187,8 @@ class ForkRecorder(Recorder):
         tasks, signals = list(step.tasks), list(step._schedule.signals)
         for index, path in enumerate(step._schedule.paths):
             if tap := taps.get(path):
-                tasks[index] = replace(tasks[index], routes=tuple(tap.routes))
+                by_node = [call for call in tasks[index].calls if not is_by_router(call)]
+                tasks[index] = replace(tasks[index], routes=tuple(tap.routes), calls=(*by_node, *tap.calls))
                 signals[index] = self.signals(tap.task)
         return replace(step, tasks=tuple(tasks), _schedule=replace(step._schedule, signals=tuple(signals)))
 

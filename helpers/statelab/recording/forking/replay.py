@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from statelab.model.copying import freeze, same
+from statelab.model.copying import freeze
 from statelab.model.declarations import Field
 from statelab.model.records import Step
+from statelab.model.sameness import same
 from statelab.model.values import ABSENT
 from statelab.recording import versions
 from statelab.recording.blueprints import value_of

@@ -1,0 +1,100 @@
+"""The record of one model call while it is being made."""
+
+import threading
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import BaseMessage
+
+from statelab.model.copying import freeze
+from statelab.model.records import ModelCall
+from statelab.recording.forking.requests import Form, Request
+from statelab.recording.forking.reuse import REPLIES, Exchange
+from statelab.recording.taps import Tap
+
+# Providers keep the name of the model under one of these attributes.
+_NAME_ATTRIBUTES = ("model_name", "model", "model_id")
+
+_lock = threading.Lock()  # `batch` makes its calls on threads.
+
+
+class OpenCall:
+    """Takes its place in the task's calls at once, so that they stand in the order in which they began."""
+
+    def __init__(
+        self, tap: Tap, model: BaseChatModel, messages: Sequence[BaseMessage], options: Mapping[str, Any], form: Form
+    ) -> None:
+        sent = _snapshots(messages, tap.live.values())
+        self.recorded_answer: Any = None  # If it is not None, the model must not be called.
+        self._exchange: Exchange | None = None
+        if replies := REPLIES.get():
+            request = replies.request(model, sent, options, form)
+            self._exchange = Exchange(request, _place(tap), by_router=tap._has_returned)
+            self.recorded_answer = replies.take(request, self._exchange.place)
+        reused = self.recorded_answer is not None
+        self._begun = ModelCall(_name(model, options), sent, None, reused=reused, _exchange=self._exchange)
+        self._calls = tap.calls
+        with _lock:
+            self._index = len(self._calls)
+            self._calls.append(self._begun)
+
+    @property
+    def request(self) -> Request:
+        """The request of a call that has a recorded answer."""
+        assert self._exchange is not None
+        return self._exchange.request
+
+    def finish(self, reply: Any, answer: Any) -> None:
+        """The model has replied. `answer` is what a fork may give again, if anything. Both are snapshots."""
+        exchange = replace(self._exchange, answer=answer) if self._exchange else None
+        self._calls[self._index] = replace(self._begun, reply=reply, _exchange=exchange)
+
+    def fail(self, error: BaseException) -> None:
+        """The model raised, or the call was cancelled."""
+        self._calls[self._index] = replace(self._begun, error=error)
+
+
+def _place(tap: Tap) -> Hashable:
+    """The path of the task, and that of the task which runs its graph. Paths tell Sends apart, and hold no id."""
+    loop = tap.recorder.loop
+    outer_path = loop.config.get("metadata", {}).get("langgraph_path") if loop else None
+    return outer_path, tap.task.path
+
+
+def _name(model: BaseChatModel, options: Mapping[str, Any]) -> str:
+    for name in (options.get("model"), *map(vars(model).get, _NAME_ATTRIBUTES)):
+        if name and isinstance(name, str):
+            return name
+    return type(model).__name__
+
+
+def _snapshots(messages: Sequence[BaseMessage], state: Mapping[str, Any]) -> tuple[BaseMessage, ...]:
+    """A snapshot of each message: the one in the state's snapshot where they are equal, and otherwise a copy."""
+    known = {}
+    for value in state.values():
+        if isinstance(value, list) and value and isinstance(value[-1], BaseMessage):
+            known |= {_key(item): item for item in value if BaseMessage in type(item).__mro__}
+    snapshots = []
+    for message in messages:
+        snapshot = known.get(_key(message))
+        snapshots.append(snapshot if snapshot is not None and _is_equal(message, snapshot) else freeze(message))
+    return tuple(snapshots)
+
+
+def _key(message: BaseMessage) -> Any:
+    """Only `add_messages` gives every message an id. A snapshot also has the very same string as its content."""
+    return message.id or id(message.content)
+
+
+def _is_equal(message: BaseMessage, snapshot: BaseMessage) -> bool:
+    """A message's own `==` is slow Python, and that of its dict of attributes runs in C."""
+    try:
+        return (
+            type(message) is type(snapshot)
+            and message.__dict__ == snapshot.__dict__
+            and message.__pydantic_extra__ == snapshot.__pydantic_extra__
+        )
+    except Exception:
+        return False  # A tool's artifact may be an array, which has no plain answer to `==`.
