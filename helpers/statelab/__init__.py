@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from statelab.drawing.sizes import draw_sizes as draw_sizes
     from statelab.drawing.timelines import timeline as timeline
     from statelab.model.errors import StepLimitError as StepLimitError
+    from statelab.model.errors import TraceFileError as TraceFileError
     from statelab.model.errors import UnsupportedError as UnsupportedError
+    from statelab.model.loading import load as load
     from statelab.model.records import Trace as Trace
     from statelab.model.values import ABSENT as ABSENT
     from statelab.recording.programs.listening import record as record
@@ -30,6 +32,7 @@ _HOMES = {
     "ABSENT": "model.values",
     "StepLimitError": "model.errors",
     "Trace": "model.records",
+    "TraceFileError": "model.errors",
     "UnsupportedError": "model.errors",
     "atrace": "recording.tracing",
     "chat": "widgets.chatting",
@@ -42,6 +45,7 @@ _HOMES = {
     "draw_sizes": "drawing.sizes",
     "exercise": "course.grading.exercising",
     "explore": "widgets.explorer",
+    "load": "model.loading",
     "predict": "course.grading.predicting",
     "progress": "course.progress.summary",
     "record": "recording.programs.listening",

@@ -12,6 +12,7 @@ from typing import Any
 
 from statelab.recording import versions
 from statelab.recording.patches import Patch
+from statelab.recording.private_storage import private_options
 from statelab.recording.recorder import Recorder
 from statelab.recording.taps import LISTENER, Listener
 
@@ -115,7 +116,7 @@ def _choosing(recording: type, plain: Any) -> Callable[..., Any]:
         graph = getattr(options.get("migrate_checkpoint"), "__self__", None)
         recorder = listener.recorder_for(graph) if listener else None
         if recorder is None:
-            return plain(*args, **options)
+            return plain(*args, **private_options(options))
         loop = _on_top_of(plain, recording)(*args, **recorder.options_for(options))
         loop.recorder = recorder
         return loop

@@ -81,7 +81,7 @@ class Recorder:
         self.loop, self.live = loop, RunningState(loop.channels, self.blueprint.fields)
         if saver := loop.checkpointer:
             self.checkpointer = kind_of(saver)
-        self._input = freeze(loop.input)
+        self._input = self.live.snapshot_of_update(loop.input)
         self.live.changes()
         self._before = self.live.values()
 
@@ -181,7 +181,9 @@ class Recorder:
 
     def _watch(self, tasks: list[Any]) -> dict[str, Watch]:
         """A stand-in for each field's channel that the tasks write to."""
-        if self.taps and self.live.has_own_reducers:
+        if unchecked := [tap for tap in self.taps.values() if tap.is_unchecked]:
+            unchecked[-1].check_for_all(unchecked)
+        elif self.taps and self.live.has_own_reducers:
             self.live.changes()
         channels, fields = self.loop.channels, self.blueprint.fields
         return {
@@ -247,7 +249,7 @@ class Recorder:
         schedule = Schedule(
             tuple(tap.task.path for tap in taps),
             tuple(self.signals(tap.task) for tap in taps),
-            str(versions.uuid6()) if self.checkpointer else "",
+            str(versions.uuid6()) if self.storage else "",
         )
         merges = self._merges if status == "done" else [replace(merge, provisional=True) for merge in self._merges]
         step = Step(
@@ -261,6 +263,7 @@ class Recorder:
             input=self._input if is_input else ABSENT,
             status=status,
             error=error,
+            uncopied=self.live.newly_uncopied(),
             _schedule=schedule if taps else None,
         )
         self.adopt(step)

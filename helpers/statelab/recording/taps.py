@@ -15,7 +15,7 @@ from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import branch_of
-from statelab.recording.running_state import View
+from statelab.recording.running_state import MANY_TASKS, View
 
 if TYPE_CHECKING:
     from statelab.recording.recorder import Recorder
@@ -39,6 +39,7 @@ class Tap:
         self.sent = task.path[0] == versions.PUSH and len(task.path) <= 3
         self.carried_over = bool(task.writes)
         self.running = self.paused = False
+        self.is_unchecked = False  # It left its payload alone, so the state is compared once, when the step ends.
         self.attempts = 0
         self.returned: Any = ABSENT
         self.error: BaseException | None = None
@@ -133,8 +134,17 @@ class Tap:
         self.returned = self.live.snapshot_of_update(returned)
 
     def _check_node(self) -> None:
-        if self._view:
+        if self._view is None:
+            return
+        self.is_unchecked = self.sent and len(self.recorder.taps) > MANY_TASKS and self._view.is_untouched()
+        if not self.is_unchecked:
             self.check("node", self._view)
+
+    def check_for_all(self, unchecked: list["Tap"]) -> None:
+        """Note what these Sends changed in the state by some way other than their payloads. Any of them may have."""
+        others = tuple(dict.fromkeys(tap.name for tap in unchecked if tap is not self))
+        for name, (old, new) in self.live.changes().items():
+            self.mutations.append(Mutation(name, old, new, "node", True, others))
 
     def check(self, by: Literal["node", "router", "reducer"], view: View | None = None) -> None:
         """Note what has changed in place: in the graph's state, and in the view of it that the function received."""
