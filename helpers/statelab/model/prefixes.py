@@ -21,18 +21,21 @@ class Growing:
 
     def grow_to(self, value: Any) -> bool:
         """Take `value` as the latest form if it begins with the very same items. Return whether it does."""
-        kind, old = type(value), self.whole
-        if kind is not type(old) or kind not in (list, dict, str) or len(value) < len(old):
+        if not _begins_with(value, self.whole):
             return False
-        if kind is str:
-            begins = bool(value.startswith(old))
-        else:
-            begins = all(map(operator.is_, value, old))
-        if begins and kind is dict:
-            begins = all(map(operator.is_, value.values(), old.values()))
-        if begins:
-            self.whole = value
-        return begins
+        self.whole = value
+        return True
+
+
+def _begins_with(value: Any, start: Any) -> bool:
+    kind = type(value)
+    if kind is not type(start) or kind not in (list, dict, str) or len(value) < len(start):
+        return False
+    if kind is str:
+        return bool(value.startswith(start))
+    if kind is dict and not all(map(operator.is_, value.values(), start.values())):
+        return False
+    return all(map(operator.is_, value, start))
 
 
 @dataclass(frozen=True, slots=True, eq=False)

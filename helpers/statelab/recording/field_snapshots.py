@@ -71,6 +71,8 @@ class FieldSnapshot:
             self.frozen = self._parts.look(live.copy(), trust_items)
         elif type(live) is dict:
             pairs = live.copy()
+            if type(old) is dict and _has_the_very_same_pairs(pairs, old):
+                return old
             self.frozen = self._parts_for(pairs).look(pairs, trust_items)
         elif live is not old and not same(live, old):
             self._parts, self.frozen = None, self.copies.of(live)
@@ -187,6 +189,8 @@ class _RecordParts:
         return self._frozen
 
     def borrow(self, pairs: dict[Any, Any]) -> Borrowed:
+        if ATOMS.issuperset(map(type, [*pairs, *pairs.values()])):
+            return pairs, 0
         values = [self._snapshot_of(key).borrow(value)[0] for key, value in pairs.items()]
         return dict(zip(self._copies.of(list(pairs)), values, strict=True)), 0
 
@@ -231,6 +235,10 @@ def alike(live: Any, frozen: Any, depth: int = 0) -> bool:
     if _trusts_equality(live):
         return _equal(_contents_of(live), _contents_of(frozen)) or same(live, frozen)
     return all(alike(item, old, depth + 1) for item, old in zip(live, frozen, strict=False))
+
+
+def _has_the_very_same_pairs(a: dict[Any, Any], b: dict[Any, Any]) -> bool:
+    return len(a) == len(b) and all(map(operator.is_, a.values(), b.values())) and all(map(operator.is_, a, b))
 
 
 def _trusts_equality(items: list[Any]) -> bool:

@@ -10,7 +10,6 @@ from statelab.model.records import Uncopied
 from statelab.model.sameness import same
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT, Values
-from statelab.recording.blueprints import value_of
 from statelab.recording.channel_watch import is_pure
 from statelab.recording.field_snapshots import Borrowed, Copies, FieldSnapshot, alike
 
@@ -36,11 +35,16 @@ class RunningState:
         found = {}
         with self._lock:
             for name, snapshot in self.snapshots.items():
-                if name not in skip:
-                    old = snapshot.frozen
-                    new = snapshot.look(value_of(self.channels[name]))
-                    if new is not old:
-                        found[name] = old, new
+                if name in skip:
+                    continue
+                # This runs for every field after every node, so the commonest case makes no call of ours.
+                channel, old = self.channels[name], snapshot.frozen
+                live = channel.get() if channel.is_available() else ABSENT
+                if live is old and live is snapshot.live:
+                    continue
+                new = snapshot.look(live)
+                if new is not old:
+                    found[name] = old, new
         return found
 
     def values(self) -> Values:
