@@ -16,7 +16,7 @@ from statelab.recording import versions
 from statelab.recording.blueprints import value_of
 from statelab.recording.field_snapshots import FieldSnapshot
 
-_REPLACING = ("replace", "untracked", "ephemeral")
+REPLACING = ("replace", "untracked", "ephemeral")
 
 # With more writes than this to one field in one step, the values between the merges are held as prefixes.
 _MANY_WRITES = 16
@@ -96,18 +96,19 @@ class Watch:
                 self._note(index, left, ABSENT, "refused")
             raise
         result = self._snapshot.look(value_of(self._channel))
-        is_delta = self._field.rule == "delta"
-        overwrites = [is_delta and versions.get_overwrite(value)[0] for value in values]
-        has_overwrite = any(overwrites)
-        for index, write in enumerate(self._writes):
-            if self._field.rule in _REPLACING:
+        if self._field.rule in REPLACING:
+            for index, write in enumerate(self._writes):
                 self._note(index, left, write.value, "first" if left is ABSENT else "replace")
                 left = write.value
-            elif has_overwrite:
-                self._note(index, left, result, "overwrite" if overwrites[index] else "ignored")
-            else:
-                self._note(index, left, result, "batch")
+        else:
+            self._note_batch(values, left, result)
         return changed
+
+    def _note_batch(self, values: Sequence[Any], left: Any, result: Any) -> None:
+        overwrites = [self._field.rule == "delta" and versions.get_overwrite(value)[0] for value in values]
+        others: How = "ignored" if any(overwrites) else "batch"
+        for index, is_overwrite in enumerate(overwrites):
+            self._note(index, left, result, "overwrite" if is_overwrite else others)
 
     def _reduce(self, values: Sequence[Any]) -> Any:
         """Watch a channel that calls a reducer for each write."""

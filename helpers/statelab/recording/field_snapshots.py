@@ -9,6 +9,7 @@ from langchain_core.documents import Document
 from langchain_core.messages import BaseMessage
 
 from statelab.model.copying import Copier
+from statelab.model.records import Uncopied
 from statelab.model.sameness import ATOMS, same
 from statelab.model.values import ABSENT
 
@@ -24,11 +25,13 @@ _DEEPEST_RECORD = 4
 
 
 class Copies:
-    """Makes the copies for one field, and notes the types of the values that could not be copied."""
+    """Makes the copies for one field, and adds the values that could not be copied to `uncopied`.
 
-    def __init__(self, earlier: dict[int, Any]) -> None:
-        self._earlier = earlier  # All fields use the same one, so an object in two fields has one copy.
-        self.uncopied: dict[str, None] = {}  # Used as a set that keeps its order.
+    All the fields of a state have the same `earlier`, so that an object in two fields has one copy.
+    """
+
+    def __init__(self, field: str, earlier: dict[int, Any], uncopied: dict[Uncopied, None]) -> None:
+        self._field, self._earlier, self._uncopied = field, earlier, uncopied
 
     def of(self, value: Any) -> Any:
         """A copy of a value."""
@@ -39,7 +42,7 @@ class Copies:
         copier = Copier(self._earlier)
         made = copier.copy(value)
         for shared in copier.uncopied:
-            self.uncopied[type(shared).__name__] = None
+            self._uncopied[Uncopied(self._field, type(shared).__name__)] = None
         return made
 
 
@@ -53,7 +56,7 @@ class FieldSnapshot:
     def __init__(self, copies: Copies, depth: int = 0) -> None:
         self.live: Any = ABSENT
         self.frozen: Any = ABSENT
-        self.copies, self._depth = copies, depth
+        self._copies, self._depth = copies, depth
         self._parts: _ListParts | _RecordParts | _CollectionParts | None = None
 
     def look(self, live: Any, *, trust_items: bool = False) -> Any:
@@ -65,7 +68,7 @@ class FieldSnapshot:
         # A list or dict is copied in one call first, because a parallel node may be changing it.
         if type(live) is list:
             if not isinstance(self._parts, _ListParts):
-                self._parts = _ListParts(self.copies)
+                self._parts = _ListParts(self._copies)
             elif len(live) == len(old) and all(map(operator.is_, live, old)):
                 return old  # The snapshot has the very same items, so they are ones that cannot change.
             self.frozen = self._parts.look(live.copy(), trust_items)
@@ -75,23 +78,25 @@ class FieldSnapshot:
                 return old
             self.frozen = self._parts_for(pairs).look(pairs, trust_items)
         elif live is not old and not same(live, old):
-            self._parts, self.frozen = None, self.copies.of(live)
+            self._parts, self.frozen = None, self._copies.of(live)
         return self.frozen
 
     def borrow(self, value: Any) -> Borrowed:
         """A snapshot of another value, which shares what it can with this one. This one must be up to date."""
         if value is self.live:
             return self.frozen, 0
+        if type(value) in ATOMS:
+            return value, 0
         if self._parts is not None and type(value) is type(self.frozen):
             return self._parts.borrow(value.copy())
-        return self.copies.of(value), 0
+        return self._copies.of(value), 0
 
     def _parts_for(self, pairs: dict[Any, Any]) -> "_RecordParts | _CollectionParts":
         if len(pairs) <= _FEW_KEYS and self._depth < _DEEPEST_RECORD and ATOMS.issuperset(map(type, pairs)):
             if not isinstance(self._parts, _RecordParts):
-                self._parts = _RecordParts(self.copies, self._depth)
+                self._parts = _RecordParts(self._copies, self._depth)
         elif not isinstance(self._parts, _CollectionParts):
-            self._parts = _CollectionParts(self.copies)
+            self._parts = _CollectionParts(self._copies)
         return self._parts
 
 
@@ -182,9 +187,14 @@ class _RecordParts:
         self._frozen: dict[Any, Any] = {}
 
     def look(self, pairs: dict[Any, Any], trust_items: bool) -> dict[Any, Any]:
-        self._values = {key: self._snapshot_of(key) for key in pairs}
-        frozen = {key: self._values[key].look(value, trust_items=trust_items) for key, value in pairs.items()}
-        if list(frozen) != list(self._frozen) or not all(map(operator.is_, frozen.values(), self._frozen.values())):
+        self._values = {key: self._snapshot_of(key) for key, value in pairs.items() if type(value) not in ATOMS}
+        frozen = pairs | {key: part.look(pairs[key], trust_items=trust_items) for key, part in self._values.items()}
+        # A part that is unchanged is the very same object, but an equal number or string may be a new one.
+        is_unchanged = list(frozen) == list(self._frozen) and all(
+            new is old or (type(new) in ATOMS and same(new, old))
+            for new, old in zip(frozen.values(), self._frozen.values(), strict=True)
+        )
+        if not is_unchanged:
             self._frozen = frozen
         return self._frozen
 

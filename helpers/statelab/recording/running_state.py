@@ -2,7 +2,7 @@
 
 import operator
 import threading
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from typing import Any
 
 from statelab.model.declarations import Field
@@ -10,12 +10,15 @@ from statelab.model.records import Uncopied
 from statelab.model.sameness import same
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT, Values
-from statelab.recording.channel_watch import is_pure
+from statelab.recording.channel_watch import REPLACING, is_pure
 from statelab.recording.field_snapshots import Borrowed, Copies, FieldSnapshot, alike
 
 # After each node the whole state is compared with its snapshot. In a step of more tasks than this, that would take time
 # in proportion to the tasks times the state. So Sends that leave their payload untouched share one comparison.
 MANY_TASKS = 16
+
+# The rules under which nothing but a write changes a field when a step ends.
+_SETTLED = ("replace", "reducer", "delta")
 
 
 class RunningState:
@@ -23,11 +26,14 @@ class RunningState:
 
     def __init__(self, channels: dict[str, Any], fields: Mapping[str, Field]) -> None:
         self.channels = channels
-        earlier_copies: dict[int, Any] = {}
-        self.snapshots = {name: FieldSnapshot(Copies(earlier_copies)) for name in fields}
+        self._uncopied: dict[Uncopied, None] = {}  # Used as a set that keeps its order.
+        self._reported = 0
+        earlier: dict[int, Any] = {}
+        self.snapshots = {name: FieldSnapshot(Copies(name, earlier, self._uncopied)) for name in fields}
+        self._other_copies = Copies("", earlier, {})  # For values that belong to no field, which are not reported.
         self.has_own_reducers = not all(is_pure(field.reducer) for field in fields.values())
-        self._other_copies = Copies(earlier_copies)  # For values that belong to no field.
-        self._reported: set[Uncopied] = set()
+        self._settled = {name for name, field in fields.items() if field.rule in _SETTLED}
+        self._replaced = {name for name, field in fields.items() if field.rule in REPLACING}
         self._lock = threading.Lock()  # Parallel nodes run on threads.
 
     def changes(self, skip: Container[str] = ()) -> dict[str, tuple[Any, Any]]:
@@ -47,6 +53,14 @@ class RunningState:
                     found[name] = old, new
         return found
 
+    def merged(self, written: Collection[str]) -> None:
+        """Bring the snapshots up to date after a step's merges. The watches have done so for the `written` fields."""
+        if self._replaced.issuperset(written):
+            self.changes(skip=self._settled)
+        else:
+            # A reducer has run, and it may have edited an object that another field holds too.
+            self.changes(skip=self._settled.intersection(written))
+
     def values(self) -> Values:
         """The fields that have a value, as last seen."""
         return Values(
@@ -55,15 +69,18 @@ class RunningState:
 
     def newly_uncopied(self) -> tuple[Uncopied, ...]:
         """The values that could not be copied, but for those that an earlier call returned."""
-        met = [Uncopied(name, kind) for name, snapshot in self.snapshots.items() for kind in snapshot.copies.uncopied]
-        new = tuple([each for each in met if each not in self._reported])
-        self._reported.update(new)
+        new = tuple(self._uncopied)[self._reported :]
+        self._reported += len(new)
         return new
 
     def borrow(self, values: Mapping[Any, Any]) -> dict[Any, Borrowed]:
         """A snapshot of each value, sharing what it can with that of the field of the same name."""
+        snapshots = self.snapshots
         with self._lock:
-            return {name: self._borrow(name, value) for name, value in values.items()}
+            return {
+                name: snapshots[name].borrow(value) if name in snapshots else (self._other_copies.of(value), 0)
+                for name, value in values.items()
+            }
 
     def snapshot(self, name: str, value: Any) -> Any:
         """A snapshot of a value written to a field, sharing what it can with that of the field."""
@@ -75,11 +92,6 @@ class RunningState:
         if type(update) is dict:
             return {name: frozen for name, (frozen, _) in self.borrow(update).items()}
         return self._other_copies.of(update)
-
-    def _borrow(self, name: Any, value: Any) -> Borrowed:
-        if name in self.snapshots:
-            return self.snapshots[name].borrow(value)
-        return self._other_copies.of(value), 0
 
 
 class View:
