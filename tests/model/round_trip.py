@@ -26,3 +26,9 @@ def writing(*values):
     """The trace of a graph whose nodes write these values to `item`, one after the other."""
     nodes = [(f"write_{number}", lambda _, value=value: {"item": value}) for number, value in enumerate(values)]
     return sl.trace(in_a_row(Box, *nodes), {})
+
+
+def pictures(run):
+    """The text and the SVG of each view of a run."""
+    views = [sl.timeline(run), sl.draw_boundaries(run)]
+    return [[repr(view), view.to_svg()] for view in views]

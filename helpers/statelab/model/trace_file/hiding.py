@@ -11,9 +11,8 @@ from statelab.model.trace_file.scrubbing import MARK, Scrubber, texts_in
 from statelab.model.values import ABSENT, HiddenBecause, Placeholder
 
 # Messages are built from these words, so a text that is exactly one of them is not a copy of a secret.
-_MESSAGE_WORDS = frozenset(
-    {"human", "user", "assistant", "system", "tool", "remove", "role", "content", "type", "text", "tool_call"}
-)
+ROLES = frozenset({"human", "user", "ai", "assistant", "system", "developer", "tool"})
+_MESSAGE_WORDS = ROLES | {"remove", "role", "content", "type", "text", "tool_call"}
 # Pydantic quotes what it refused, and cuts the middle out of a long value, so a search for the whole would miss it.
 _QUOTED_INPUT = re.compile(r"input_value=.*?, input_type=", re.DOTALL)
 
@@ -37,7 +36,7 @@ class Hiding:
         self.found: dict[str, dict[int, Any]] = {}  # The values met under each redacted name, by id.
         self._untracked = {name: {id(value): value for value in values} for name, values in untracked.items()}
         self._redacted = frozenset(redacted)
-        self._names = _MESSAGE_WORDS | set(names)  # With those of the graph's fields and nodes.
+        self._names = _MESSAGE_WORDS | frozenset(names)  # With those of the graph's fields and nodes.
         self._scrubber: Scrubber | None = None
 
     def reason_to_hide(self, name: str, value: Any) -> HiddenBecause | None:
@@ -68,6 +67,10 @@ class Hiding:
         if self._scrubber is None or text in self._names:
             return text
         return self._scrubber.scrub(text)
+
+    def is_copy(self, value: Any) -> bool:
+        """Whether a number, a date or the like is a copy of one that was redacted."""
+        return self._scrubber is not None and self._scrubber.is_secret(value)
 
     def scrub_bytes(self, data: bytes) -> bytes:
         """The bytes without the UTF-8 of any redacted value in them."""

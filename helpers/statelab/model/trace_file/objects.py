@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
+from statelab.model.copying import same
 from statelab.model.trace_file.known_types import CONTENTS, blank_of, built_in_base, is_known
+from statelab.model.updates import entries
 from statelab.model.values import Placeholder
 
 # More than any view shows of one object.
@@ -98,15 +100,18 @@ def _shown(value: Any) -> str:
         return f"<{kind.__name__} whose repr fails>"
 
 
-def error_attributes(error: BaseException) -> dict[str, Any]:
-    """The plain data on an error. An HTTP client's error also carries its request, with the key in the headers."""
+def error_attributes(error: BaseException, read: Any) -> dict[str, Any]:
+    """The plain data on an error. An HTTP client's error also carries its request, with the key in the headers.
+
+    `read` is what the node that raised it had read.
+    """
     found = _public_attributes(error)
     found |= {name: getattr(error, name) for name in _ERROR_SLOTS if getattr(error, name, None) is not None}
     attributes = {name: _if_plain(item) for name, item in found.items()}
     if isinstance(error, AttributeError):
         # The object that lacked the attribute can be anything that the node could reach, such as its context.
-        left_out = Placeholder("not saved")
-        attributes["obj"] = dict.fromkeys(error.obj, left_out) if type(error.obj) is dict else left_out
+        is_state = type(error.obj) is dict and same(error.obj, entries(read))
+        attributes["obj"] = error.obj if is_state else Placeholder("not saved")
     if isinstance(error, ValidationError):
         problems = error.errors(include_url=False, include_context=False)
         attributes |= {

@@ -19,6 +19,7 @@ class SavedField(NamedTuple):
     hint: Any
     is_required: bool
     is_choice: bool  # It holds only words of a fixed list, which are ours and not the user's.
+    holds_values: bool  # It holds the user's values, and not only names, numbers and other records.
 
 
 @functools.cache
@@ -26,7 +27,7 @@ def saved_fields(record: type) -> tuple[SavedField, ...]:
     """Every field but those marked `live`, which hold a function, a class or a graph."""
     hints = typing.get_type_hints(record)
     return tuple(
-        SavedField(each.name, hints[each.name], _is_required(each), _is_choice(hints[each.name]))
+        SavedField(each.name, hints[each.name], _is_required(each), _is_choice(hints[each.name]), _has_any(hints[each.name]))
         for each in dataclasses.fields(record)
         if each.init and not each.metadata.get("live")
     )
@@ -41,6 +42,10 @@ def _is_choice(hint: Any) -> bool:
         return True
     inner = [each for each in typing.get_args(hint) if each not in (type(None), ...)]
     return bool(inner) and all(map(_is_choice, inner))
+
+
+def _has_any(hint: Any) -> bool:
+    return hint is Any or any(map(_has_any, typing.get_args(hint)))
 
 
 def record_classes(root: type) -> dict[str, type]:

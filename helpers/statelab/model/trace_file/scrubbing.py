@@ -78,6 +78,10 @@ class Scrubber:
         first_characters = "".join({re.escape(secret[0]) for secret in self._secrets})
         self._starts = re.compile(f"[{first_characters}]") if self._secrets else None
 
+    def is_secret(self, value: Any) -> bool:
+        """Whether a number, a date or the like is one of the secrets, and too long to be so by chance."""
+        return any(len(text) > SHORTEST and text in self._secrets for text in _printed(value))
+
     def scrub(self, text: str) -> str:
         """The text with a mark in place of each secret. Secrets that overlap become one mark."""
         if self._starts is None:

@@ -129,7 +129,8 @@ def fill_object(made: Any, attributes: dict[str, Any], contents: Any, shown: str
     if isinstance(made, BaseModel):
         return _fill_model(made, attributes, variant)
     if isinstance(made, deque):
-        deque.__init__(made, contents or (), attributes.get("maxlen"))
+        longest = attributes.get("maxlen")
+        deque.__init__(made, contents or (), longest if isinstance(longest, int) else None)
     elif isinstance(made, dict):
         for key, value in dict(contents or {}).items():
             made[key] = value
@@ -208,11 +209,15 @@ def _saved_text(self: BaseException) -> str:
     return str(vars(self).get(_SHOWN, ""))
 
 
+def _key_or_index(part: Any) -> str | int:
+    return part if isinstance(part, str | int) else repr(part)
+
+
 def _new_error(kind: Any, attributes: dict[str, Any], args: tuple[Any, ...]) -> BaseException:
     error: BaseException
     if issubclass(kind, ValidationError):
         problems: list[Any] = [
-            {"type": PydanticCustomError(name, message), "loc": place, "input": given}
+            {"type": PydanticCustomError(name, message), "loc": tuple(map(_key_or_index, place)), "input": given}
             for name, place, message, given in attributes["problems"]
         ]
         error = kind.from_exception_data(attributes["title"], problems)

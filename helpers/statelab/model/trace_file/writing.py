@@ -13,7 +13,7 @@ from statelab.model.copying import same
 from statelab.model.declarations import Field
 from statelab.model.prefixes import Prefix, held
 from statelab.model.trace_file import objects
-from statelab.model.trace_file.hiding import Hiding
+from statelab.model.trace_file.hiding import ROLES, Hiding
 from statelab.model.trace_file.known_types import SIMPLE, blank_of, is_known
 from statelab.model.trace_file.record_shapes import record_classes, saved_fields
 from statelab.model.trace_file.rows import Rows
@@ -47,6 +47,7 @@ class Writer:
         self._classes: dict[type, int] = {}
         self._look_alikes: dict[Any, deque[tuple[int, Any]]] = defaultdict(lambda: deque(maxlen=_COMPARED))
         self._subject: str | None = None  # The field of the state that the current record is about.
+        self._read: Any = ABSENT  # What was read by the task whose error is being written.
 
     def add(self, value: Any, place: str = "", depth: int = 0) -> int:
         """The number of the value's row."""
@@ -70,6 +71,8 @@ class Writer:
         kind, table = type(value), self._table
         if kind is str:
             return table.text(self._hiding.scrub(value), place)
+        if kind in SIMPLE and self._hiding.is_copy(value):
+            return self._placeholder("redacted", 0)
         if _is_json(value):
             return table.plain(value)
         if kind is dict or kind is Values or kind is _ToolCall:
@@ -93,12 +96,24 @@ class Writer:
 
     def _verbatim(self, value: Any) -> int:
         """The row of something that is part of the format, which redaction must not change."""
-        if type(value) is str:
+        if type(value) is str or _is_json(value):
             return self._table.plain(value)
         if type(value) in _COLLECTIONS:
             items = sorted(value) if isinstance(value, set | frozenset) else value
             return self._table.row(_COLLECTIONS[type(value)], *map(self._verbatim, items))
         return self.add(value)
+
+    def _structure(self, value: Any, place: str) -> int:
+        """The row of names, numbers and records. Here a field's name is not the key of the field's value."""
+        if type(value) in _COLLECTIONS:
+            parts = [self._structure(item, place) for item in value]
+            if isinstance(value, set | frozenset):
+                parts.sort()
+            return self._table.collection(_COLLECTIONS[type(value)], parts, place)
+        if isinstance(value, dict):
+            parts = [self._structure(part, place) for pair in value.items() for part in pair]
+            return self._table.collection("fields" if type(value) is Values else "dict", parts, place)
+        return self._table.plain(value) if _is_json(value) else self.add(value, place)
 
     def _placeholder(self, reason: HiddenBecause, variant: int) -> int:
         return self._table.row("placeholder", self._table.plain(reason), self._table.plain(variant))
@@ -122,8 +137,7 @@ class Writer:
 
     def _collection(self, value: Any, place: str, depth: int) -> int:
         kind = _COLLECTIONS[type(value)]
-        if kind in ("tuple", "list") and len(value) == 2 and type(value[0]) is str:
-            # A task's writes are pairs of a field and a value, and a Command's update can be.
+        if _is_named_pair(value, place):
             return self._table.row(kind, self.add(value[0]), self._named(value[0], value[1], depth))
         items = list(value)
         # Most items of a long list were in the step before, and this finds them without a call for each.
@@ -173,6 +187,10 @@ class Writer:
                 value = value.build()
             if field.is_choice:
                 parts.append(self._verbatim(value))
+            elif not field.holds_values:
+                if field.name == "error":
+                    self._read = getattr(record, "read", ABSENT)
+                parts.append(self._structure(value, field.name))
             elif field.name == "context" and value is not None and not self._hiding.keeps_context:
                 parts.append(self._placeholder("context", 0))
             elif field.hint is Any and self._subject is not None:
@@ -228,7 +246,7 @@ class Writer:
         if isinstance(value, tuple) and hasattr(value, "_fields"):
             contents_row = self._table.row("tuple", *rows.values())
         else:
-            contents_row = self.add(contents, place, depth)
+            contents_row = self._verbatim(contents) if _is_json(contents) else self.add(contents, place, depth)
         look = (class_row, self._attributes(rows.items(), kind.__name__), contents_row, self.add(shown))
         variant = 0 if is_whole else self._variant(look, value)
         return self._table.row("object", *look, self._table.plain(variant))
@@ -239,7 +257,7 @@ class Writer:
         return self._table.row("class", *parts, self._class(BaseModel))
 
     def _error(self, error: BaseException, depth: int) -> int:
-        attributes, text = self._hiding.in_error(error, objects.error_attributes(error), objects.error_text(error))
+        attributes, text = self._hiding.in_error(error, objects.error_attributes(error, self._read), objects.error_text(error))
         rows = [(name, self.add(item, name, depth)) for name, item in attributes.items()]
         args = (error.message, error.exceptions) if isinstance(error, BaseExceptionGroup) else error.args
         parts = [
@@ -250,6 +268,13 @@ class Writer:
             self.add(error.__cause__, "", depth),
         ]
         return self._table.append(["error", *parts])
+
+
+def _is_named_pair(value: Any, place: str) -> bool:
+    """A task's writes are pairs of a field and a value, and a Command's update can be. ("user", "Hello") is a message."""
+    if type(value) is not tuple or len(value) != 2 or not isinstance(value[0], str):
+        return False
+    return value[0] not in ROLES or place in ("writes[]", "update[]")
 
 
 def _is_json(value: Any) -> bool:
