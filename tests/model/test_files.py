@@ -41,7 +41,15 @@ def set_field(document, record, name, value_row):
 
 def test_the_sample_of_format_1_opens():
     run = load(SAMPLE)
-    assert [step.nodes for step in run.steps] == [(), ("plan",), ("price", "price"), ("approve",), (), ("approve",), ("pay",)]
+    assert [step.nodes for step in run.steps] == [
+        (),
+        ("plan",),
+        ("price", "price"),
+        ("approve",),
+        (),
+        ("approve",),
+        ("pay",),
+    ]
     state = run.steps[-1].state
     assert [message.content for message in state["messages"]] == ["My card is [redacted]", "Two stops."]
     assert (str(state["total"]), repr(state["card"]), state["stop"].city) == ("25.00", "<redacted>", "Oslo")
@@ -176,7 +184,18 @@ def test_values_nested_too_deep(document):
 
 @pytest.mark.parametrize(
     "row",
-    [[], {}, [1], ["list", -1], ["list", 10**6], ["list", True], ["list", [0, 0, 9]], ["cycle", 0], ["dict", 0], ["pickle"]],
+    [
+        [],
+        {},
+        [1],
+        ["list", -1],
+        ["list", 10**6],
+        ["list", True],
+        ["list", [0, 0, 9]],
+        ["cycle", 0],
+        ["dict", 0],
+        ["pickle"],
+    ],
     ids=str,
 )
 def test_a_row_that_breaks_the_format(row, document):
@@ -222,7 +241,9 @@ def test_a_file_with_one_wrong_reference_is_refused_or_can_be_drawn():
     text, chance, refused = json.dumps(as_document(sample_run())), random.Random(1), 0
     for _ in range(200):
         document = json.loads(text)
-        number, row = chance.choice([each for each in enumerate(document["values"]) if type(each[1]) is list and each[1][1:]])
+        number, row = chance.choice(
+            [each for each in enumerate(document["values"]) if type(each[1]) is list and each[1][1:]]
+        )
         row[chance.randrange(1, len(row))] = chance.randrange(number)
         try:
             run = from_document(document)

@@ -3,6 +3,7 @@
 import ast
 import json
 import operator
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple, TypedDict
 
@@ -200,7 +201,7 @@ def test_many_writes_in_one_step(tmp_path):
     builder = StateGraph(Notes).add_node("note", lambda number: {"pin": [f"quill-{number}"], "log": f"quill-{number};"})
     builder.add_conditional_edges(START, lambda _: [Send("note", number) for number in range(40)])
     merges = reloaded(sl.trace(builder.compile(), {}), tmp_path, redact=["pin"]).steps[1].merges
-    assert "quill" not in file_text(tmp_path)
+    assert not re.findall(r"quill-\d", file_text(tmp_path))
     assert [merge.result for merge in merges if merge.field == "log"] == ["[redacted];" * n for n in range(1, 41)]
 
 

@@ -32,13 +32,22 @@ WELL_KNOWN = [
     [float("nan"), float("inf"), float("-inf"), 1 + 2j],
     ["a\x00\ud800\r\n\u2028é🎉", b"\xff\x00", bytearray(b"a")],
     [(), (1,), {1, 2}, frozenset({3}), {(1, 2): "pair", None: "none", 1: "one"}],
-    [date(2024, 2, 29), datetime(2024, 1, 2, 3, 4, 5, 6), datetime(2024, 1, 2, tzinfo=UTC), time(1, 2), timedelta(-1, 2)],
+    [
+        date(2024, 2, 29),
+        datetime(2024, 1, 2, 3, 4, 5, 6),
+        datetime(2024, 1, 2, tzinfo=UTC),
+        time(1, 2),
+        timedelta(-1, 2),
+    ],
     [Decimal("1.10"), Fraction(1, 3), UUID(int=7)],
     [Counter("aab"), OrderedDict(b=1, a=2), deque([1, 2], maxlen=3), defaultdict(None, a=[1])],
     [HumanMessage("Hi", id="1", name="Ada", mood="glad"), RemoveMessage(id="1"), AIMessageChunk("He")],
     [AIMessage([{"type": "text", "text": "Look"}], tool_calls=[{"name": "add", "args": {"a": 1}, "id": "c"}])],
     [ToolMessage("3", tool_call_id="c", artifact={"sum": 3}, status="error")],
-    [Command(update={"a": 1}, goto=[Send("b", {"c": 2})], resume="yes", graph=Command.PARENT), Interrupt("Sure?", "id")],
+    [
+        Command(update={"a": 1}, goto=[Send("b", {"c": 2})], resume="yes", graph=Command.PARENT),
+        Interrupt("Sure?", "id"),
+    ],
     [Overwrite([1])],
 ]
 
@@ -68,7 +77,10 @@ def test_a_stand_in_is_shown_and_compared_as_its_original(name, tmp_path):
 
     assert show(first, 200) == show(originals[0], 200)
     assert show(entries(first), 200) == show(entries(originals[0]), 200)
-    assert (type(first).__module__, type(first).__name__) == (type(originals[0]).__module__, type(originals[0]).__name__)
+    assert (type(first).__module__, type(first).__name__) == (
+        type(originals[0]).__module__,
+        type(originals[0]).__name__,
+    )
     for kind in (BaseModel, Enum, str, int, list, tuple, dict, AIMessage):
         assert isinstance(first, kind) == isinstance(originals[0], kind)
     assert dataclasses.is_dataclass(first) == dataclasses.is_dataclass(originals[0])

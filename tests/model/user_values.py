@@ -104,7 +104,7 @@ USER_VALUES = {
     "str subclass": Label,
     "user dict": lambda number: UserDict(volume=number),
     "chain map": lambda number: ChainMap({"volume": number}),
-    "message subclass": lambda number: Verdict("Good", score=number),
+    "message subclass": lambda number: Verdict("Good", id="1", score=number),
     "enum": Colour,
     "str enum": lambda number: list(Size)[number - 1],
     "int enum": Level,

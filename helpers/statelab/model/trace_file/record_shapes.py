@@ -27,7 +27,9 @@ def saved_fields(record: type) -> tuple[SavedField, ...]:
     """Every field but those marked `live`, which hold a function, a class or a graph."""
     hints = typing.get_type_hints(record)
     return tuple(
-        SavedField(each.name, hints[each.name], _is_required(each), _is_choice(hints[each.name]), _has_any(hints[each.name]))
+        SavedField(
+            each.name, hints[each.name], _is_required(each), _is_choice(hints[each.name]), _has_any(hints[each.name])
+        )
         for each in dataclasses.fields(record)
         if each.init and not each.metadata.get("live")
     )

@@ -257,7 +257,9 @@ class Writer:
         return self._table.row("class", *parts, self._class(BaseModel))
 
     def _error(self, error: BaseException, depth: int) -> int:
-        attributes, text = self._hiding.in_error(error, objects.error_attributes(error, self._read), objects.error_text(error))
+        attributes, text = self._hiding.in_error(
+            error, objects.error_attributes(error, self._read), objects.error_text(error)
+        )
         rows = [(name, self.add(item, name, depth)) for name, item in attributes.items()]
         args = (error.message, error.exceptions) if isinstance(error, BaseExceptionGroup) else error.args
         parts = [
