@@ -1,0 +1,126 @@
+"""The checkpoints of one thread, and how they follow from each other."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from langgraph.checkpoint.base import CheckpointTuple
+
+# A namespace such as "plan:<task id>|search:<task id>" has a part for each level of subgraph.
+LEVEL_SEPARATOR = "|"
+_TASK_SEPARATOR = ":"
+
+
+@dataclass(eq=False)
+class Saved:
+    """One checkpoint. Its `writes` were made after it, by the tasks that started from it."""
+
+    id: str
+    namespace: str
+    checkpoint: Any
+    metadata: dict[str, Any]
+    writes: list[tuple[str, str, Any]]  # The task's id, the channel and the value.
+    parent_id: str | None
+    parent: "Saved | None" = None
+    children: list["Saved"] = field(default_factory=list)  # Oldest first.
+
+    @property
+    def source(self) -> str | None:
+        """What made it: "input", "loop", "update" or "fork". An empty one that only carries writes has None."""
+        return self.metadata.get("source")
+
+    @property
+    def step(self) -> int:
+        """LangGraph's number for the step that made it."""
+        return int(self.metadata.get("step", -1))
+
+    @property
+    def previous(self) -> "Saved | None":
+        """The checkpoint whose history this one continues.
+
+        `update_state(as_node="__copy__")` saves its copy beside the original, and not after it.
+        """
+        if self.source == "fork" and self.parent:
+            for other in self.parent.children:
+                is_original = other.checkpoint["channel_versions"] == self.checkpoint["channel_versions"]
+                if is_original and other.step == self.step - 1:
+                    return other
+        return self.parent if self.parent and self.parent.source else None
+
+    def lineage(self) -> list["Saved"]:
+        """The checkpoints that lead to this one, oldest first, and this one."""
+        line = [self]
+        while earlier := line[-1].previous:
+            line.append(earlier)
+        return line[::-1]
+
+
+class SavedThread:
+    """Every checkpoint of a thread: the graph's own, and those of its subgraphs."""
+
+    def __init__(self, listed: Iterable[CheckpointTuple]) -> None:
+        everything = sorted(map(_as_saved, listed), key=lambda saved: saved.id)
+        by_place = {(saved.namespace, saved.id): saved for saved in everything}
+        self.own = [saved for saved in everything if not saved.namespace and saved.source]
+        self._calls: dict[tuple[str, ...], dict[int, list[Saved]]] = {}
+        for saved in everything:
+            if saved.parent_id and saved.parent_id < saved.id:
+                saved.parent = by_place.get((saved.namespace, saved.parent_id))
+            if saved.parent:
+                saved.parent.children.append(saved)
+            if saved.namespace and saved.source:
+                caller, number = _caller_of(saved)
+                self._calls.setdefault(caller, {}).setdefault(number, []).append(saved)
+
+    def heads(self) -> list[Saved]:
+        """The last checkpoint of each branch, newest first."""
+        continued = {saved.previous for saved in self.own}
+        return [saved for saved in reversed(self.own) if saved not in continued]
+
+    def subgraph_runs(self, start: Saved, task_id: str, node: str, until: str | None) -> Iterator[list[Saved]]:
+        """The checkpoints of each graph that a task called, in the order of the calls.
+
+        Checkpoints that are newer than `until` belong to another branch, which ran the same task again.
+        """
+        calls = [*self._calls.get((task_id,), {}).items(), *self._calls.get((start.id, node), {}).items()]
+        for _, checkpoints in sorted(calls, key=lambda call: call[0]):
+            in_time = [saved for saved in checkpoints if until is None or saved.id < until]
+            if in_time:
+                yield _lineage_within(in_time)
+
+
+def _lineage_within(checkpoints: list[Saved]) -> list[Saved]:
+    """The line to the newest of these checkpoints, without those that earlier calls of the same subgraph made."""
+    members = set(checkpoints)
+    line = [checkpoints[-1]]
+    while (earlier := line[-1].previous) and earlier in members:
+        line.append(earlier)
+    return line[::-1]
+
+
+def _as_saved(listed: CheckpointTuple) -> Saved:
+    place = listed.config["configurable"]
+    return Saved(
+        id=place["checkpoint_id"],
+        namespace=place.get("checkpoint_ns", ""),
+        checkpoint=listed.checkpoint,
+        metadata=dict(listed.metadata or {}),
+        writes=list(listed.pending_writes or ()),
+        parent_id=listed.parent_config["configurable"].get("checkpoint_id") if listed.parent_config else None,
+    )
+
+
+def _caller_of(saved: Saved) -> tuple[tuple[str, ...], int]:
+    """Which task called the subgraph that made this checkpoint, and how many it had called before.
+
+    The namespace of a subgraph with `checkpointer=True` has no task id. Its caller is known by the node's name and
+    the checkpoint from which that node started.
+    """
+    parts = saved.namespace.split(LEVEL_SEPARATOR)
+    number = int(parts.pop()) if len(parts) > 1 and parts[-1].isdecimal() else 0
+    node, _, task_id = parts[-1].partition(_TASK_SEPARATOR)
+    if task_id:
+        return (task_id,), number
+    parents = {name: place for name, place in saved.metadata.get("parents", {}).items() if name != saved.namespace}
+    nearest = max(parents, key=lambda name: (name.count(LEVEL_SEPARATOR), len(name)), default="")
+    return (parents.get(nearest, ""), node), number

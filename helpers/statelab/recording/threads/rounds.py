@@ -1,0 +1,190 @@
+"""Split what happened at one checkpoint into rounds. A round ends in a pause, a failure or the end of the step.
+
+LangGraph keeps one record for each task, however often it was resumed: all its answers, its last question, its last
+error and its writes. Each answer stands for one pause. Tasks that were paused together are taken to have been answered
+together, which a checkpoint cannot confirm.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple
+
+from langgraph.types import Interrupt
+
+from statelab.model.records import Task, Trace
+from statelab.model.values import ABSENT
+from statelab.recording.threads.checkpoints import LEVEL_SEPARATOR
+from statelab.recording.threads.pending import Due
+
+# "handled" is a failure that an error handler took over. "unseen" is a task of which nothing was saved.
+Outcome = Literal["done", "paused", "failed", "handled", "unseen"]
+Answers = dict[str, Any]  # By the id of the interrupt.
+
+
+class Visit(NamedTuple):
+    """One `invoke` of a subgraph, and the answers with which it was resumed afterwards."""
+
+    run: Trace
+    answers: Answers
+
+
+@dataclass(frozen=True)
+class Try:
+    """One run of a task, from the first line of its node."""
+
+    outcome: Outcome
+    questions: tuple[Interrupt, ...] = ()
+    answers: Answers = field(default_factory=dict)
+    error: BaseException | None = None
+    subgraphs: tuple[Trace, ...] = ()
+
+
+@dataclass(frozen=True)
+class Round:
+    """The tasks of a step, as far as one `invoke` took them."""
+
+    tasks: tuple[Task, ...]
+    outcomes: tuple[Outcome, ...]
+    answers: Answers  # Those with which the next round began.
+
+    @property
+    def error(self) -> BaseException | None:
+        """The error that ended the round. When one task fails, LangGraph cancels the others."""
+        errors = [task.error for task, outcome in zip(self.tasks, self.outcomes, strict=True) if outcome == "failed"]
+        causes = [error for error in errors if type(error).__name__ != "CancelledError"]
+        return next(iter(causes or errors), None)
+
+    def nodes(self, outcome: Outcome) -> tuple[str, ...]:
+        """The nodes of the tasks that ended in this way."""
+        return tuple(task.node for task, each in zip(self.tasks, self.outcomes, strict=True) if each == outcome)
+
+
+def tries_of(task: Due, calls: Sequence[Sequence[Visit]], namespace: str, *, step_ended: bool) -> list[Try]:
+    """Each run of a task, in order. `calls` has the visits of each subgraph that it called."""
+    left = task.left
+    is_finished = step_ended or left.is_handled or (left.has_output and left.error is None)
+    inner, last_visits = _tries_ended_by_subgraphs(calls, left.error)
+    runs = [visit.run for visits in calls for visit in visits]
+    asked_inside = {each.id for run in runs for each in run.interrupts}
+    asks_itself = any(each.id not in asked_inside for each in left.questions)
+    # The task's error is saved once, so it belongs to a try of a subgraph if that failed with the same.
+    error = left.error if all(each.outcome != "failed" for each in inner) else None
+    if last_visits and repr(last_visits[-1].error) == repr(left.error):
+        error = last_visits[-1].error
+    # A node that has an error and no answers failed first, and asked when it was run again.
+    fails_first = error is not None and asks_itself and not left.answers
+    is_asking = asks_itself and not is_finished and (error is None or fails_first)
+    own = _own_pauses(task, namespace, asks_itself, is_asking)
+    tries = inner + own if asks_itself else own + inner
+    if fails_first:
+        tries.insert(0, Try("failed", error=error))
+    elif error is not None:
+        tries.append(Try("handled" if left.is_handled else "failed", error=error, subgraphs=last_visits))
+        last_visits = ()
+    if is_finished and not left.is_handled:
+        tries.append(Try("done", subgraphs=_left_early(last_visits)))
+    elif is_asking:
+        tries[-1] = replace(tries[-1], subgraphs=last_visits)
+    elif error is None:
+        is_paused = bool(last_visits) and _is_paused(last_visits[-1])
+        tries.append(Try("paused" if is_paused else "unseen", left.questions, subgraphs=last_visits))
+    return tries
+
+
+def _is_paused(run: Trace) -> bool:
+    return bool(run.steps[-1].waiting) and "ending" not in run.not_observed
+
+
+def _tries_ended_by_subgraphs(
+    calls: Sequence[Sequence[Visit]], error: BaseException | None
+) -> tuple[list[Try], tuple[Trace, ...]]:
+    """The tries that ended because a subgraph stopped and was resumed later, and the visits of the try after them."""
+    tries: list[Try] = []
+    runs: list[Trace] = []
+    for visits in calls:
+        for run, answers in visits[:-1]:
+            runs.append(run)
+            if run.error is None:
+                tries.append(Try("paused", run.interrupts, answers, subgraphs=tuple(runs)))
+            elif error is not None:
+                tries.append(Try("failed", error=run.error, subgraphs=tuple(runs)))
+            else:
+                continue  # The task saved no error, so its retry policy resumed the subgraph.
+            runs = []
+        runs.append(visits[-1].run)
+    return tries, tuple(runs)
+
+
+def _own_pauses(task: Due, namespace: str, asks_itself: bool, is_asking: bool) -> list[Try]:
+    """The pauses at the node's own calls of `interrupt`. Only the last question was saved."""
+    left = task.left
+    count = len(left.answers)
+    if is_asking or (asks_itself and not count):
+        count += 1
+    place = LEVEL_SEPARATOR.join(filter(None, [namespace, f"{task.node}:{task.id}"]))
+    first_id = Interrupt.from_ns(None, place).id
+    pauses = []
+    for number in range(count):
+        if asks_itself and number == count - 1:
+            questions = left.questions
+        elif number == 0 or any(each.id == first_id for each in left.questions):
+            # Older versions of LangGraph give all the questions of a task the same id.
+            questions = (Interrupt(ABSENT, first_id),)
+        else:
+            questions = (Interrupt.from_ns(ABSENT, f"{place}{LEVEL_SEPARATOR}{number}"),)
+        answer = left.answers[number] if number < len(left.answers) else ABSENT
+        pauses.append(Try("paused", questions, {questions[0].id: answer}))
+    return pauses
+
+
+def _left_early(runs: tuple[Trace, ...]) -> tuple[Trace, ...]:
+    """The subgraphs of a task that finished. One that seems to have stopped half way is not waiting for anything."""
+    ended = []
+    for run in runs:
+        if "ending" in run.not_observed:
+            steps = (*run.steps[:-1], replace(run.steps[-1], waiting=()))
+            ended.append(replace(run, steps=steps))
+        else:
+            ended.append(run)
+    return tuple(ended)
+
+
+def rounds_of(tasks: Sequence[Due], tries: dict[str, list[Try]]) -> list[Round]:
+    """Line the tasks' tries up. A task that has finished is carried over, and one that has not is run again."""
+    first = dict.fromkeys(tries, 0)
+    longest = max(map(len, tries.values()), default=0)
+    for task in tasks:
+        if task.by_command:
+            first[task.id] = longest - len(tries[task.id])
+    for task in tasks:
+        if task.handles:
+            first[task.id] = first[task.handles.id] + len(tries[task.handles.id]) - 1
+    rounds = []
+    for number in range(max((first[key] + len(tries[key]) for key in tries), default=0)):
+        records, outcomes, answers = [], [], {}
+        for task in tasks:
+            own, place = tries[task.id], number - first[task.id]
+            if place >= 0:
+                attempt = own[min(place, len(own) - 1)]
+                records.append(_record(task, attempt, is_repeat=place >= len(own), is_last=attempt is own[-1]))
+                outcomes.append(attempt.outcome)
+                if place < len(own) - 1:
+                    answers.update(attempt.answers)
+        rounds.append(Round(tuple(records), tuple(outcomes), answers))
+    return rounds
+
+
+def _record(task: Due, attempt: Try, *, is_repeat: bool, is_last: bool) -> Task:
+    is_carried_over = is_repeat and attempt.outcome in ("done", "handled")
+    has_run = attempt.outcome != "unseen" or bool(attempt.subgraphs)
+    return Task(
+        node=task.node,
+        read=task.payload,
+        writes=task.left.writes if is_last else (),
+        subgraphs=attempt.subgraphs,
+        interrupts=attempt.questions,
+        error=attempt.error,
+        attempts=1 if has_run and not is_carried_over else 0,
+        sent=task.payload is not ABSENT,
+        carried_over=is_carried_over,
+    )

@@ -1,0 +1,330 @@
+"""Turn a line of checkpoints into the steps that `sl.trace` would have recorded."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from langgraph.types import Command, Send
+
+from statelab.model.copying import same
+from statelab.model.records import Merge, Step, Task, Unobserved
+from statelab.model.updates import offered
+from statelab.model.values import ABSENT, START, Values
+from statelab.recording import versions
+from statelab.recording.threads.checkpoints import Saved
+from statelab.recording.threads.layouts import Layout
+from statelab.recording.threads.merging import Merged, lead_to, saved_merges, unsaved_merges
+from statelab.recording.threads.pending import Due, Pending, TaskRecord, pending_at
+from statelab.recording.threads.rounds import Answers, Round, Visit, rounds_of, tries_of
+from statelab.recording.threads.states import State, States
+
+UPDATE_STATE = "update_state"
+
+# Given a task, its checkpoint and the id of the next, this returns the visits of each subgraph that the task called.
+SubgraphReader = Callable[[Layout, Due, Saved, str | None], list[list[Visit]]]
+
+
+class StepReader:
+    """Reads the steps of one graph, along one line of its checkpoints."""
+
+    def __init__(self, layout: Layout, states: States, subgraphs_of: SubgraphReader) -> None:
+        self.layout, self.states, self._subgraphs_of = layout, states, subgraphs_of
+        self.steps: list[Step] = []
+        self.not_observed: set[Unobserved] = set()
+        self.answers: dict[int, Answers] = {}  # By the index of the step that resumed with them.
+        self.step_of: dict[Saved, int] = {}  # The index of the last step up to each checkpoint.
+        self._turns = 0
+        self._input: Any = ABSENT  # A fresh input, until a step has shown it.
+        self._state = states.empty  # What the next step starts from.
+
+    def read(self, line: Sequence[Saved]) -> None:
+        """Add the steps up to the last of these checkpoints, and what was saved after it if nothing follows it."""
+        earlier = line[0].previous
+        if earlier:
+            self._state = self.states.of(earlier)
+        self._arrive(earlier, line[0])
+        for saved, following in zip(line, [*line[1:], None], strict=True):
+            self.step_of[saved] = len(self.steps) - 1
+            self._leave(saved, following)
+
+    def _leave(self, saved: Saved, following: Saved | None) -> None:
+        """Add the steps between two checkpoints."""
+        state = self.states.of(saved)
+        goes_on = following is not None and following.source == "loop"
+        was_resumed = following is not None and _was_resumed(saved, following)
+        # The writes at a checkpoint belong to the branch that ran on from it, which may not be this one.
+        owns_writes = goes_on or not any(child.source == "loop" for child in saved.children)
+        if following is None and saved.children:
+            owns_writes = False
+        pending = pending_at(saved, self.layout, state, with_command=owns_writes and (was_resumed or not goes_on))
+        update = self._take_update(saved, pending, following) if following and following.source == "update" else None
+        if not owns_writes:
+            self._wait(saved, pending, is_last=following is None, is_explained=True)
+        elif following and goes_on:
+            self._run_on(saved, pending, following, was_resumed)
+        else:
+            self._stop(saved, pending, following)
+        if following and not goes_on:
+            self._arrive(saved, following, update)
+
+    def _arrive(self, saved: Saved | None, following: Saved, update: list[tuple[Task, str | None]] | None = None) -> None:
+        """Add the step, if any, that made a checkpoint by other means than running the tasks that were due."""
+        after = self.states.of(following)
+        is_next = following.step == saved.step + 1 if saved else following.step <= 0 and not following.parent_id
+        if following.source == "update" and is_next:
+            self._add_update(following, update or [])
+        elif following.source == "fork" and is_next:
+            # A replay starts with a checkpoint of its own. It differs from the last by the update of a Command.
+            self._add(after, is_input=True, input=None, edits=self._changes(after), checkpoint_id=following.id)
+        elif following.source == "input" and is_next:
+            self._input = following.checkpoint["channel_values"].get(START, ABSENT)
+        else:
+            self._add_unsaved(saved, following)
+
+    def _run_on(self, saved: Saved, pending: Pending, following: Saved, was_resumed: bool) -> None:
+        after = self.states.of(following)
+        is_saved = following.step == saved.step + 1 and self._explains(saved, pending, following)
+        if not is_saved and saved.children[0] is not following:
+            pending = Pending([replace(task, left=TaskRecord()) for task in pending.tasks], TaskRecord(), [])
+        rounds = self._rounds(saved, pending, following, step_ended=is_saved)
+        if is_saved:
+            state = self._add_pauses(saved, pending, rounds[:-1], was_resumed)
+            tasks = rounds[-1].tasks
+            self._add_merged(saved_merges(self.layout, tasks, state, after), tasks, checkpoint_id=following.id)
+            return
+        stops = [each for each in rounds if each.error or each.nodes("paused")]
+        if was_resumed:
+            if stops:
+                lost = {each.id: ABSENT for task in stops[-1].tasks for each in task.interrupts}
+                stops[-1] = replace(stops[-1], answers=lost)
+            self._add_pauses(saved, pending, stops, was_resumed)
+        else:
+            self._stop(saved, pending, following)
+        self._add_unsaved(saved, following)
+
+    def _explains(self, saved: Saved, pending: Pending, following: Saved) -> bool:
+        """Whether the saved writes are those that made the next checkpoint."""
+        if not pending.tasks:
+            return False
+        is_complete = all(task.left.has_output or task.left.is_handled for task in pending.tasks)
+        # A task that writes only to untracked fields saves nothing.
+        if not is_complete and all(each.rule != "untracked" for each in self.layout.fields.values()):
+            return False
+        # Where two branches ran the same task, a checkpointer keeps the writes of the first.
+        is_first = next(child for child in saved.children if child.source != "fork") is following
+        if is_complete and is_first and not pending.others:
+            return True
+        command = [Task(START, writes=pending.command.writes)]
+        before = unsaved_merges(self.layout, command, self.states.of(saved), ends_step=False).state
+        tasks = [Task(task.node, writes=task.left.writes) for task in pending.tasks]
+        return lead_to(self.layout, tasks, before, self.states.of(following))
+
+    def _stop(self, saved: Saved, pending: Pending, following: Saved | None) -> None:
+        """Add the steps after a checkpoint from which no step was completed."""
+        rounds = self._rounds(saved, pending, following, step_ended=False)
+        if not rounds or not any(task.attempts for task in rounds[-1].tasks) and len(rounds) == 1:
+            has_command = pending.command.has_output or bool(pending.command.answers)
+            self._wait(saved, pending, is_last=following is None and not has_command)
+            if has_command:
+                self._add_resume(saved, {}, pending.command)
+                self._wait(saved, pending, is_last=following is None)
+            return
+        state = self._add_pauses(saved, pending, rounds[:-1], was_resumed=False)
+        self._add_stopped(saved, rounds[-1], state)
+
+    def _rounds(self, saved: Saved, pending: Pending, following: Saved | None, *, step_ended: bool) -> list[Round]:
+        until = following.id if following else None
+        tries = {}
+        for task in pending.tasks:
+            calls = self._subgraphs_of(self.layout, task, saved, until)
+            tries[task.id] = tries_of(task, calls, saved.namespace, step_ended=step_ended)
+            if task.left.error is not None:
+                self.not_observed.add("exceptions")
+            node = self.layout.graph.nodes.get(task.node) if self.layout.graph else None
+            if node and getattr(node.bound, "checkpointer", None) is False:
+                self.not_observed.add("subgraphs")
+        return rounds_of(pending.tasks, tries)
+
+    def _add_pauses(self, saved: Saved, pending: Pending, stops: list[Round], was_resumed: bool) -> State:
+        """Add the rounds that were resumed, each with its resuming input. Return the state for the round after."""
+        state, command = self.states.of(saved), pending.command
+        has_command = command.has_output or bool(command.answers)
+        is_resumed_here = not stops and (was_resumed or has_command)
+        if saved.source != "fork" or not self.steps:
+            if is_resumed_here or saved.source == "update" or self._has_breakpoint(saved, pending):
+                self._wait(saved, pending, is_last=False, is_explained=True)
+                if stops:
+                    self._add_resume(saved, {}, TaskRecord())
+                else:
+                    return self._add_resume(saved, {}, command)
+        elif is_resumed_here and has_command:
+            return self._add_resume(saved, {}, command)
+        for stop in stops:
+            self._add_stopped(saved, stop, state)
+            # A checkpoint does not say which resume brought the update. It had certainly been merged by the last.
+            given = command if stop is stops[-1] else TaskRecord(answers=command.answers)
+            if not stop.answers and any(each.answers for each in stops):
+                given = replace(given, answers=[])
+            state = self._add_resume(saved, stop.answers, given)
+        return state
+
+    def _has_breakpoint(self, saved: Saved, pending: Pending) -> bool:
+        """Whether the graph declares a breakpoint here, and the thread does not show that it ran straight through."""
+        graph = self.layout.graph
+        if graph is None or saved.source != "loop" or not self.steps:
+            return False
+        if any(child.source == "loop" for child in saved.children):
+            if not any(_was_resumed(saved, child) for child in saved.children):
+                return False
+        due = [task.node for task in pending.tasks]
+        return _names_any(graph.interrupt_before_nodes, due) or _names_any(graph.interrupt_after_nodes, self.steps[-1].nodes)
+
+    def _wait(self, saved: Saved, pending: Pending, *, is_last: bool, is_explained: bool = False) -> None:
+        """Mark the last step as one after which the run stopped, with these tasks still to run."""
+        if self._input is not ABSENT or not self.steps:
+            self._add(self.states.of(saved), checkpoint_id=saved.id)
+        waiting = tuple(task.node for task in pending.tasks if is_last or not task.by_command)
+        if not waiting:
+            return
+        is_expected = saved.source == "update" or self._has_breakpoint(saved, pending)
+        went_on_elsewhere = any(child.source == "loop" for child in saved.children)
+        if is_last and not (is_expected or saved.children):
+            self.not_observed.add("ending")
+        if is_last or is_expected or (is_explained and not went_on_elsewhere) or self._is_resumed_here(saved, pending):
+            self.steps[-1] = replace(self.steps[-1], waiting=waiting)
+
+    def _is_resumed_here(self, saved: Saved, pending: Pending) -> bool:
+        return any(child.source == "loop" and _was_resumed(saved, child) for child in saved.children)
+
+    def _add_stopped(self, saved: Saved, stop: Round, state: State) -> None:
+        """Add a round that did not reach a new checkpoint."""
+        if stop.error:
+            self._add(state, stop.tasks, status="failed", error=stop.error)
+            return
+        waiting = stop.nodes("paused") or stop.nodes("unseen")
+        merged = Merged((), state)
+        # At a pause, LangGraph merges the finished tasks' writes into what it returns, but not in a subgraph.
+        if any(task.writes for task in stop.tasks) and not (saved.namespace and waiting):
+            merged = unsaved_merges(self.layout, stop.tasks, state)
+        merged = merged._replace(merges=tuple(replace(merge, provisional=True) for merge in merged.merges))
+        if merged.error:
+            self._add_merged(merged, stop.tasks, status="failed", error=merged.error)
+            return
+        if not stop.nodes("paused"):
+            self.not_observed.add("ending")
+        self._add_merged(merged, stop.tasks, status="paused", waiting=waiting)
+        self._state = state
+
+    def _add_resume(self, saved: Saved, answers: Answers, command: TaskRecord) -> State:
+        """Add an input that resumes, rebuilt from what it left behind. Return the state after it."""
+        self.not_observed.add("resumes")
+        self.answers[len(self.steps)] = answers
+        self._state = self.states.of(saved)
+        given = _command(answers, command, is_nested=bool(saved.namespace))
+        tasks = (Task(START, returned=given, writes=command.writes),) if command.writes else ()
+        merged = unsaved_merges(self.layout, tasks, self._state, ends_step=False)
+        status = "failed" if merged.error else "done"
+        self._add_merged(merged, tasks, is_input=True, input=given, status=status, error=merged.error)
+        return merged.state
+
+    def _take_update(self, saved: Saved, pending: Pending, following: Saved) -> list[tuple[Task, str | None]]:
+        """The writes of an `update_state`, each with the node that it stood in for if that is known.
+
+        An update as a node that was due is saved under that task's id, so it is taken away from the task.
+        """
+        before, after = self.states.of(saved), self.states.of(following)
+        loose = [Due("", UPDATE_STATE, (), left) for left in pending.others]
+        due = [task for task in pending.tasks if task.left.has_output]
+        # A task that was asking and has output is the likeliest, since an answer would have ended the step.
+        singles = sorted([*loose, *due], key=lambda task: (bool(task.id), not task.left.questions))
+        if any(child.source == "loop" for child in saved.children):
+            singles, due = loose, []
+        for group in [*([task] for task in singles), loose, due, due + loose]:
+            tasks = [Task(UPDATE_STATE, writes=task.left.writes) for task in group]
+            if tasks and lead_to(self.layout, tasks, before, after):
+                for task in group:
+                    task.left = replace(task.left, writes=(), has_output=False)
+                return [(made, task.node if task.id else None) for made, task in zip(tasks, group, strict=True)]
+        return []
+
+    def _add_update(self, following: Saved, update: list[tuple[Task, str | None]]) -> None:
+        after = self.states.of(following)
+        if following.previous:
+            self._state = self.states.of(following.previous)
+        tasks = tuple(task for task, _ in update)
+        self._add_merged(
+            saved_merges(self.layout, tasks, self._state, after),
+            tasks,
+            source="update_state",
+            as_node=update[0][1] if len(update) == 1 else None,
+            edits=Values() if tasks else self._changes(after),
+            checkpoint_id=following.id,
+        )
+
+    def _add_unsaved(self, saved: Saved | None, following: Saved) -> None:
+        """Add one step that stands for all those whose writes were not saved."""
+        self.not_observed.add("steps")
+        started = following.checkpoint["channel_versions"].get(START)
+        is_new_turn = saved is None or (
+            saved.source != "input" and started != saved.checkpoint["channel_versions"].get(START)
+        )
+        if saved and is_new_turn:
+            self._state = self.states.of(saved)
+        self._add(self.states.of(following), is_input=is_new_turn, source="unsaved", checkpoint_id=following.id)
+
+    def _changes(self, after: State) -> Values:
+        before = self._state.values
+        return Values({name: value for name, value in after.values.items() if not same(value, before.get(name, ABSENT))})
+
+    def _add_merged(self, merged: Merged, tasks: tuple[Task, ...], **facts: Any) -> None:
+        if not merged.is_exact:
+            self.not_observed.add("merge_results")
+        self._add(merged.state, tasks, merged.merges, **facts)
+
+    def _add(self, after: State, tasks: tuple[Task, ...] = (), merges: tuple[Merge, ...] = (), **facts: Any) -> None:
+        facts.setdefault("is_input", False)
+        if self._input is not ABSENT:
+            facts |= {"is_input": True, "input": self._input}
+            tasks = tuple(self._as_input(task) if task.node == START else task for task in tasks)
+            self._input = ABSENT
+        if facts["is_input"]:
+            self._turns += 1
+        state = self._state if facts.get("status") == "failed" else after
+        turn = max(self._turns - 1, 0)
+        self.steps.append(Step(len(self.steps), turn, self._state.values, state.values, tasks, merges, **facts))
+        self._state = state
+
+    def _as_input(self, task: Task) -> Task:
+        """An input is saved whole, so here the keys that were dropped are known."""
+        fields = self.layout.fields
+        dropped = {}
+        if self.layout.is_declared and versions.ROOT not in fields:
+            given = offered(self._input)
+            dropped = {key: value for key, value in given.items() if key not in fields or not fields[key].in_input}
+        return replace(task, returned=self._input, dropped=Values(dropped))
+
+
+def _was_resumed(saved: Saved, following: Saved) -> bool:
+    """Whether an `invoke` began between two checkpoints. LangGraph notes the versions at which it last resumed."""
+    seen, seen_later = saved.checkpoint["versions_seen"], following.checkpoint["versions_seen"]
+    return bool(seen.get(versions.INTERRUPT, {}) != seen_later.get(versions.INTERRUPT, {}))
+
+
+def _names_any(breakpoints: Any, nodes: Sequence[str]) -> bool:
+    return any(node != START and (breakpoints == "*" or node in breakpoints) for node in nodes)
+
+
+def _command(answers: Answers, left: TaskRecord, *, is_nested: bool) -> Command[Any] | None:
+    """The input that gives these answers and leaves these writes, or None if it did neither."""
+    resume: Any = answers or None
+    if len(answers) == 1 and (left.answers or is_nested or next(iter(answers.values())) is ABSENT):
+        [resume] = answers.values()
+    if left.answers and (resume is None or resume is ABSENT):
+        [resume] = left.answers
+    goto = [value if isinstance(value, Send) else name.removeprefix(versions.GO_TO) for name, value in left.signals]
+    update: Any = dict(left.writes)
+    if len(update) < len(left.writes):
+        update = list(left.writes)
+    if resume is None and not update and not goto:
+        return None
+    return Command(resume=resume, update=update or None, goto=goto or ())
