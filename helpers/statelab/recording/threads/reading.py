@@ -33,14 +33,14 @@ def from_thread(graph: Any, config: Mapping[str, Any]) -> Trace:
     `branches` lists the others, and its `not_observed` lists what the checkpoints could not tell.
     """
     graph, thread_id, checkpoint_id = _checked(graph, config)
-    thread = fetch(versions.saver_for_reading(graph), thread_id)
+    thread = fetch(versions.checkpointer_of(graph), thread_id)
     return _ThreadReader(graph, thread, thread_id).trace(checkpoint_id)
 
 
 async def afrom_thread(graph: Any, config: Mapping[str, Any]) -> Trace:
     """As `from_thread`, on the caller's loop: for a checkpointer that is tied to it."""
     graph, thread_id, checkpoint_id = _checked(graph, config)
-    thread = await afetch(versions.saver_for_reading(graph), thread_id)
+    thread = await afetch(versions.checkpointer_of(graph), thread_id)
     return _ThreadReader(graph, thread, thread_id).trace(checkpoint_id)
 
 
@@ -71,7 +71,7 @@ class _ThreadReader:
 
     def __init__(self, graph: Graph, thread: SavedThread, thread_id: str) -> None:
         self._graph, self._thread, self._thread_id = graph, thread, thread_id
-        self._checkpointer = kind_of(versions.saver_for_reading(graph))
+        self._checkpointer = kind_of(versions.checkpointer_of(graph))
         self._graphs_near: dict[Any, list[Graph]] = {}
         self._with_memory: dict[tuple[str, Graph], States] = {}
 
