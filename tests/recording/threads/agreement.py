@@ -1,8 +1,12 @@
 """What a trace of a thread has to have in common with a trace that watched the same run."""
 
-from tests.recording.plain import comparable
+import uuid
+import warnings
 
-from statelab.model.values import ABSENT
+from langchain_core.messages import HumanMessage
+from tests.recording import plain
+
+import statelab as sl
 
 
 def facts(run, unsaved=(), exact_resumes=True):
@@ -23,7 +27,7 @@ def facts(run, unsaved=(), exact_resumes=True):
             "asked": [comparable(each.value) for each in task.interrupts] if exact_resumes else None,
             "error": comparable(task.error),
             "carried_over": task.carried_over if exact_resumes else None,
-            "subgraphs": [facts(child, unsaved) for child in task.subgraphs] if exact_resumes else None,
+            "subgraphs": [facts(child, unsaved) for child in task.subgraphs if exact_resumes and _did_work(child)],
         }
 
     def step_facts(step):
@@ -52,6 +56,26 @@ def facts(run, unsaved=(), exact_resumes=True):
     return [step_facts(step) for step in run.steps if counts(step)]
 
 
+def _did_work(run):
+    """A subgraph that is resumed with nothing left to do saves nothing."""
+    return any(step.tasks for step in run.steps)
+
+
+def _as_loaded(value):
+    """A value as a checkpointer gives it back: a tuple is a list, a Counter a dict and a ("user", ...) a message."""
+    if type(value) is tuple and len(value) == 2 and value[0] == "user":
+        return HumanMessage(value[1], id=str(uuid.uuid4()))
+    if isinstance(value, list | tuple):
+        return [_as_loaded(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _as_loaded(item) for key, item in value.items()}
+    return value
+
+
+def comparable(value):
+    return plain.comparable(_as_loaded(value))
+
+
 def every_step(run):
     """The steps of a run and of all its subgraphs."""
     for step in run.steps:
@@ -68,7 +92,28 @@ def mutated_fields(run):
     return by_nodes | {merge.field for step in steps for merge in step.merges if merge.mutated_left}
 
 
-def questions(run):
-    """Every question of the run, with None for one that was not saved."""
-    asked = [each.value for step in run.steps for task in step.tasks for each in task.interrupts]
-    return [None if each is ABSENT else each for each in asked]
+def assert_no_false_finding(read, watched):
+    """A thread's findings are among the watched run's. Its error may be explained less well, from its text alone."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")  # `diagnose` warns when one of its checks raises.
+        found = sl.diagnose(read)
+    true = {(each.kind, each.field) for each in sl.diagnose(watched)}
+    assert {(each.kind, each.field) for each in found if each.kind != "node_error"} <= true
+    assert any(each.level == "error" for each in found) == bool(read.error)
+
+
+def has_simple_resumes(run):
+    """Whether a checkpoint can tell every pause: no task asks twice, and an update comes with the only resume."""
+    asked = [(task.node, each.value) for step in every_step(run) for task in step.tasks for each in task.interrupts]
+    if any(question.endswith("?1") for _, question in asked):
+        return False
+    for index, step in enumerate(run.steps):
+        # The siblings of a failing task race with it, and a handler is run again after a pause.
+        if step.status != "done" and len(step.tasks) > 1 and any(task.error for task in step.tasks):
+            return False
+        if getattr(step.input, "update", None) and any(each.status != "done" for each in run.steps[index + 1 :][:1]):
+            return False
+        # A task that wrote only to an untracked field saved nothing.
+        if step.status == "paused" and any(list(dict(task.writes)) == ["scratch"] for task in step.tasks):
+            return False
+    return True

@@ -2,7 +2,6 @@
 
 import asyncio
 import copy
-import warnings
 from contextlib import closing, suppress
 
 import pytest
@@ -12,29 +11,13 @@ from tests.catalogue import CASES, variant
 from tests.recording.generated import Built, specs
 from tests.recording.plain import comparable
 from tests.recording.test_generated_graphs import converse, play, thoroughly
-from tests.recording.threads.agreement import every_step, facts, mutated_fields
+from tests.recording.threads.agreement import assert_no_false_finding, facts, has_simple_resumes, mutated_fields
 
 import statelab as sl
+from statelab.model.values import ABSENT
 from statelab.recording.threads.reading import afrom_thread, from_thread
 
 THREAD = {"configurable": {"thread_id": "one", "__pregel_durability": "sync"}}
-
-
-def has_simple_resumes(run):
-    """Whether a checkpoint can tell every pause: no task asks twice, and an update comes with the only resume."""
-    asked = [(task.node, each.value) for step in every_step(run) for task in step.tasks for each in task.interrupts]
-    if any(question.endswith("?1") for _, question in asked):
-        return False
-    for index, step in enumerate(run.steps):
-        # The siblings of a failing task race with it, and a handler is run again after a pause.
-        if step.status != "done" and len(step.tasks) > 1 and any(task.error for task in step.tasks):
-            return False
-        if getattr(step.input, "update", None) and any(each.status != "done" for each in run.steps[index + 1 :][:1]):
-            return False
-        # A task that wrote only to an untracked field saved nothing.
-        if step.status == "paused" and any(list(dict(task.writes)) == ["scratch"] for task in step.tasks):
-            return False
-    return True
 
 
 @seed(3)
@@ -62,6 +45,8 @@ def test_a_generated_graphs_thread_agrees_with_its_trace(spec):
         elif is_exact:
             assert comparable(read.error) == comparable(watched.error)
         assert found == expected
+        if is_exact:
+            assert_no_false_finding(read, watched)
 
 
 def run_case(name, mended):
@@ -69,8 +54,6 @@ def run_case(name, mended):
     build, inputs = variant(name, mended)
     traced, plain = (each if each.checkpointer else each.copy({"checkpointer": InMemorySaver()}) for each in (build(), build()))
     watched = sl.trace(traced, *inputs, config=THREAD)
-    if hasattr(CASES[name], "reset"):
-        CASES[name].reset()
     with suppress(Exception):
         for each in copy.deepcopy(inputs):
             plain.invoke(each, THREAD)
@@ -83,10 +66,14 @@ def test_a_cases_thread_agrees_with_its_trace_and_has_no_false_finding(name, men
     watched, read = run_case(name, mended)
 
     unsaved = mutated_fields(watched)
-    assert facts(read, unsaved) == facts(watched, unsaved)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        found = sl.diagnose(read)
-    true = {(each.kind, each.field) for each in sl.diagnose(watched)}
-    assert {(each.kind, each.field) for each in found if each.level != "error"} <= true
-    assert any(each.level == "error" for each in found) == bool(read.error)
+    if any(each.value is ABSENT for step in read.steps for task in step.tasks for each in task.interrupts):
+        assert facts(read, unsaved, exact_resumes=False) == facts(watched, unsaved, exact_resumes=False)
+    elif "ending" in read.not_observed:
+        # The run failed in a way that left no sign. The steps that were saved are still the true ones.
+        saved = facts(read, unsaved, exact_resumes=False)
+        assert watched.error
+        assert saved == facts(watched, unsaved, exact_resumes=False)[: len(saved)]
+    else:
+        assert facts(read, unsaved) == facts(watched, unsaved)
+    assert_no_false_finding(read, watched)
+    assert sl.timeline(read)

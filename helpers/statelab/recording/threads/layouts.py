@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from langgraph.graph import StateGraph
 
 from statelab.model.declarations import Blueprint
+from statelab.model.functions import Function
 from statelab.model.values import START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph, blueprint_of
@@ -101,7 +102,7 @@ class Layout:
             for name in self.names.fields
             if name in self.unknown
         }
-        nodes = {name: replace(node, code=replace(node.code, live=None)) for name, node in guessed.nodes.items()}
+        nodes = {name: replace(node, code=Function(name, source=None)) for name, node in guessed.nodes.items()}
         guessed = replace(guessed, fields=Values(fields), nodes=Values(nodes), open_routers=(), routers=Values())
         if self.graph is None:
             return guessed

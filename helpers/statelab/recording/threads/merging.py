@@ -74,14 +74,17 @@ def unsaved_merges(layout: Layout, tasks: Sequence[Task], before: State, *, ends
     return Merged(tuple(merges), State(Values(in_order), stored), layout.unknown.isdisjoint(by_field))
 
 
-def lead_to(layout: Layout, tasks: Sequence[Task], before: State, after: State) -> bool:
-    """Whether these tasks' writes turn one state into the other."""
+def lead_to(layout: Layout, tasks: Sequence[Task], before: State, after: State, written: set[str]) -> bool:
+    """Whether these tasks' writes turn one state into the other.
+
+    `written` has the fields that got a new version in between. Any other can differ only by a change in place.
+    """
     made = unsaved_merges(layout, tasks, before)
-    unchecked = layout.unknown.intersection(_by_field(tasks, before))
+    by_field = _by_field(tasks, before)
+    checked = (written & layout.fields.keys() | by_field.keys()) - layout.unknown.intersection(by_field)
     return made.error is None and all(
         _agrees(made.state.values.get(name, ABSENT), after.values.get(name, ABSENT), before.values.get(name))
-        for name in layout.fields
-        if name not in unchecked
+        for name in checked
     )
 
 

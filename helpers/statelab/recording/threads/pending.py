@@ -11,7 +11,7 @@ from statelab.model.records import Writes
 from statelab.model.values import ABSENT, START
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph
-from statelab.recording.threads.checkpoints import Saved
+from statelab.recording.threads.checkpoints import LEVEL_SEPARATOR, Saved
 from statelab.recording.threads.layouts import SENDS, Layout
 from statelab.recording.threads.saved_errors import error_from
 from statelab.recording.threads.states import State
@@ -78,6 +78,12 @@ def pending_at(saved: Saved, layout: Layout, state: State, *, with_command: bool
     return pending
 
 
+def namespace_of(task: Due, around: str) -> str:
+    """The namespace in which a task runs. LangGraph makes the ids of its interrupts and its error handler from it."""
+    own = f"{task.node}:{task.id}"
+    return f"{around}{LEVEL_SEPARATOR}{own}" if around else own
+
+
 def _by_task(saved: Saved, layout: Layout) -> dict[str, TaskRecord]:
     by_task: dict[str, TaskRecord] = {}
     for task_id, channel, value in saved.writes:
@@ -117,10 +123,12 @@ def _due(graph: Graph, saved: Saved, state: State, by_task: dict[str, TaskRecord
     for task in found:
         payload = sends[task.path[1]].arg if task.path[0] == versions.PUSH else ABSENT
         left = by_task.get(task.id, TaskRecord())
-        tasks.append(due := Due(task.id, task.name, task.path, left, payload, by_command=task.id not in without_goto))
-        handler = left.is_handled and versions.error_handler_task(graph, checkpoint, task, saved.namespace, step)
-        if handler:
-            tasks.append(Due(handler.id, handler.name, handler.path, by_task.get(handler.id, TaskRecord()), handles=due))
+        due = Due(task.id, task.name, task.path, left, payload, by_command=task.id not in without_goto)
+        tasks.append(due)
+        inside = namespace_of(due, saved.namespace)
+        if left.is_handled and (handler := versions.error_handler_task(graph, checkpoint, task, inside, step)):
+            record = by_task.get(handler.id, TaskRecord())
+            tasks.append(Due(handler.id, handler.name, handler.path, record, handles=due))
     return sorted(tasks, key=versions.merge_order)
 
 

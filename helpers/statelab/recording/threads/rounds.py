@@ -11,10 +11,11 @@ from typing import Any, Literal, NamedTuple
 
 from langgraph.types import Interrupt
 
-from statelab.model.records import Task, Trace
+from statelab.model.records import Step, Task, Trace
+from statelab.model.updates import entries
 from statelab.model.values import ABSENT
 from statelab.recording.threads.checkpoints import LEVEL_SEPARATOR
-from statelab.recording.threads.pending import Due
+from statelab.recording.threads.pending import Due, namespace_of
 
 # "handled" is a failure that an error handler took over. "unseen" is a task of which nothing was saved.
 Outcome = Literal["done", "paused", "failed", "handled", "unseen"]
@@ -59,7 +60,7 @@ class Round:
         return tuple(task.node for task, each in zip(self.tasks, self.outcomes, strict=True) if each == outcome)
 
 
-def tries_of(task: Due, calls: Sequence[Sequence[Visit]], namespace: str, *, step_ended: bool) -> list[Try]:
+def tries_of(task: Due, calls: Sequence[Sequence[Visit]], namespace: str, *, step_ended: bool, is_subgraph: bool) -> list[Try]:
     """Each run of a task, in order. `calls` has the visits of each subgraph that it called."""
     left = task.left
     is_finished = step_ended or left.is_handled or (left.has_output and left.error is None)
@@ -82,7 +83,7 @@ def tries_of(task: Due, calls: Sequence[Sequence[Visit]], namespace: str, *, ste
         tries.append(Try("handled" if left.is_handled else "failed", error=error, subgraphs=last_visits))
         last_visits = ()
     if is_finished and not left.is_handled:
-        tries.append(Try("done", subgraphs=_left_early(last_visits)))
+        tries.append(Try("done", subgraphs=tuple(_ended(run, is_subgraph) for run in last_visits)))
     elif is_asking:
         tries[-1] = replace(tries[-1], subgraphs=last_visits)
     elif error is None:
@@ -121,7 +122,7 @@ def _own_pauses(task: Due, namespace: str, asks_itself: bool, is_asking: bool) -
     count = len(left.answers)
     if is_asking or (asks_itself and not count):
         count += 1
-    place = LEVEL_SEPARATOR.join(filter(None, [namespace, f"{task.node}:{task.id}"]))
+    place = namespace_of(task, namespace)
     first_id = Interrupt.from_ns(None, place).id
     pauses = []
     for number in range(count):
@@ -137,16 +138,25 @@ def _own_pauses(task: Due, namespace: str, asks_itself: bool, is_asking: bool) -
     return pauses
 
 
-def _left_early(runs: tuple[Trace, ...]) -> tuple[Trace, ...]:
-    """The subgraphs of a task that finished. One that seems to have stopped half way is not waiting for anything."""
-    ended = []
-    for run in runs:
-        if "ending" in run.not_observed:
-            steps = (*run.steps[:-1], replace(run.steps[-1], waiting=()))
-            ended.append(replace(run, steps=steps))
-        else:
-            ended.append(run)
-    return tuple(ended)
+def _ended(run: Trace, is_node: bool) -> Trace:
+    """The run of a subgraph whose caller has finished, so that none of its nodes is waiting.
+
+    A subgraph that is a node can stop half way and still finish only by `Command.PARENT`, which saves nothing. One
+    that a function calls may also have been stopped by that function, so how it ended is not known.
+    """
+    if "ending" not in run.not_observed:
+        return run
+    last = run.steps[-1]
+    steps = (*run.steps[:-1], replace(last, waiting=()))
+    if not is_node:
+        return replace(run, steps=steps, output=None)
+    if last.status == "paused":
+        tasks = tuple(replace(task, attempts=1) for task in last.tasks)
+        steps = (*steps[:-1], replace(steps[-1], tasks=tasks, status="left"))
+    else:
+        tasks = tuple(Task(node, attempts=1) for node in last.waiting)
+        steps += (Step(len(steps), last.turn, last.state, last.state, tasks, (), is_input=False, status="left"),)
+    return replace(run, steps=steps, output=None, not_observed=run.not_observed - {"ending"})
 
 
 def rounds_of(tasks: Sequence[Due], tries: dict[str, list[Try]]) -> list[Round]:
@@ -177,9 +187,10 @@ def rounds_of(tasks: Sequence[Due], tries: dict[str, list[Try]]) -> list[Round]:
 def _record(task: Due, attempt: Try, *, is_repeat: bool, is_last: bool) -> Task:
     is_carried_over = is_repeat and attempt.outcome in ("done", "handled")
     has_run = attempt.outcome != "unseen" or bool(attempt.subgraphs)
+    fields = entries(task.payload)
     return Task(
         node=task.node,
-        read=task.payload,
+        read=task.payload if fields is None else fields,
         writes=task.left.writes if is_last else (),
         subgraphs=attempt.subgraphs,
         interrupts=attempt.questions,

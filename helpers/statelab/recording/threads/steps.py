@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, Send
 
 from statelab.model.copying import same
@@ -34,11 +35,13 @@ class StepReader:
         self.answers: dict[int, Answers] = {}  # By the index of the step that resumed with them.
         self.step_of: dict[Saved, int] = {}  # The index of the last step up to each checkpoint.
         self._turns = 0
+        self._is_nested = False
         self._input: Any = ABSENT  # A fresh input, until a step has shown it.
         self._state = states.empty  # What the next step starts from.
 
     def read(self, line: Sequence[Saved]) -> None:
         """Add the steps up to the last of these checkpoints, and what was saved after it if nothing follows it."""
+        self._is_nested = bool(line[0].namespace)
         earlier = line[0].previous
         if earlier:
             self._state = self.states.of(earlier)
@@ -53,13 +56,13 @@ class StepReader:
         goes_on = following is not None and following.source == "loop"
         was_resumed = following is not None and _was_resumed(saved, following)
         # The writes at a checkpoint belong to the branch that ran on from it, which may not be this one.
-        owns_writes = goes_on or not any(child.source == "loop" for child in saved.children)
+        owns_writes = goes_on or not _ran_on(saved)
         if following is None and saved.children:
             owns_writes = False
         pending = pending_at(saved, self.layout, state, with_command=owns_writes and (was_resumed or not goes_on))
         update = self._take_update(saved, pending, following) if following and following.source == "update" else None
         if not owns_writes:
-            self._wait(saved, pending, is_last=following is None, is_explained=True)
+            self._wait(saved, pending, is_last=following is None)
         elif following and goes_on:
             self._run_on(saved, pending, following, was_resumed)
         else:
@@ -117,12 +120,12 @@ class StepReader:
         command = [Task(START, writes=pending.command.writes)]
         before = unsaved_merges(self.layout, command, self.states.of(saved), ends_step=False).state
         tasks = [Task(task.node, writes=task.left.writes) for task in pending.tasks]
-        return lead_to(self.layout, tasks, before, self.states.of(following))
+        return lead_to(self.layout, tasks, before, self.states.of(following), _written(saved, following))
 
     def _stop(self, saved: Saved, pending: Pending, following: Saved | None) -> None:
         """Add the steps after a checkpoint from which no step was completed."""
         rounds = self._rounds(saved, pending, following, step_ended=False)
-        if not rounds or not any(task.attempts for task in rounds[-1].tasks) and len(rounds) == 1:
+        if not any(task.attempts for each in rounds for task in each.tasks):
             has_command = pending.command.has_output or bool(pending.command.answers)
             self._wait(saved, pending, is_last=following is None and not has_command)
             if has_command:
@@ -137,11 +140,12 @@ class StepReader:
         tries = {}
         for task in pending.tasks:
             calls = self._subgraphs_of(self.layout, task, saved, until)
-            tries[task.id] = tries_of(task, calls, saved.namespace, step_ended=step_ended)
+            node = self.layout.graph.nodes.get(task.node) if self.layout.graph else None
+            subgraph = node.bound if node and isinstance(node.bound, CompiledStateGraph) else None
+            tries[task.id] = tries_of(task, calls, saved.namespace, step_ended=step_ended, is_subgraph=bool(subgraph))
             if task.left.error is not None:
                 self.not_observed.add("exceptions")
-            node = self.layout.graph.nodes.get(task.node) if self.layout.graph else None
-            if node and getattr(node.bound, "checkpointer", None) is False:
+            if subgraph and subgraph.checkpointer is False:
                 self.not_observed.add("subgraphs")
         return rounds_of(pending.tasks, tries)
 
@@ -152,7 +156,7 @@ class StepReader:
         is_resumed_here = not stops and (was_resumed or has_command)
         if saved.source != "fork" or not self.steps:
             if is_resumed_here or saved.source == "update" or self._has_breakpoint(saved, pending):
-                self._wait(saved, pending, is_last=False, is_explained=True)
+                self._wait(saved, pending, is_last=False, was_resumed=True)
                 if stops:
                     self._add_resume(saved, {}, TaskRecord())
                 else:
@@ -173,28 +177,26 @@ class StepReader:
         graph = self.layout.graph
         if graph is None or saved.source != "loop" or not self.steps:
             return False
-        if any(child.source == "loop" for child in saved.children):
-            if not any(_was_resumed(saved, child) for child in saved.children):
-                return False
+        if _ran_on(saved) and not _ran_on_after_resume(saved):
+            return False
         due = [task.node for task in pending.tasks]
         return _names_any(graph.interrupt_before_nodes, due) or _names_any(graph.interrupt_after_nodes, self.steps[-1].nodes)
 
-    def _wait(self, saved: Saved, pending: Pending, *, is_last: bool, is_explained: bool = False) -> None:
-        """Mark the last step as one after which the run stopped, with these tasks still to run."""
+    def _wait(self, saved: Saved, pending: Pending, *, is_last: bool, was_resumed: bool = False) -> None:
+        """Mark the last step as one after which the run stopped, with these tasks still to run.
+
+        A run that hit its step limit, and then got a new input, was never paused. So an earlier stop needs a sign.
+        """
         if self._input is not ABSENT or not self.steps:
             self._add(self.states.of(saved), checkpoint_id=saved.id)
         waiting = tuple(task.node for task in pending.tasks if is_last or not task.by_command)
         if not waiting:
             return
         is_expected = saved.source == "update" or self._has_breakpoint(saved, pending)
-        went_on_elsewhere = any(child.source == "loop" for child in saved.children)
         if is_last and not (is_expected or saved.children):
             self.not_observed.add("ending")
-        if is_last or is_expected or (is_explained and not went_on_elsewhere) or self._is_resumed_here(saved, pending):
+        if is_last or is_expected or was_resumed:
             self.steps[-1] = replace(self.steps[-1], waiting=waiting)
-
-    def _is_resumed_here(self, saved: Saved, pending: Pending) -> bool:
-        return any(child.source == "loop" and _was_resumed(saved, child) for child in saved.children)
 
     def _add_stopped(self, saved: Saved, stop: Round, state: State) -> None:
         """Add a round that did not reach a new checkpoint."""
@@ -204,14 +206,16 @@ class StepReader:
         waiting = stop.nodes("paused") or stop.nodes("unseen")
         merged = Merged((), state)
         # At a pause, LangGraph merges the finished tasks' writes into what it returns, but not in a subgraph.
-        if any(task.writes for task in stop.tasks) and not (saved.namespace and waiting):
+        if any(task.writes for task in stop.tasks) and not (self._is_nested and waiting):
             merged = unsaved_merges(self.layout, stop.tasks, state)
         merged = merged._replace(merges=tuple(replace(merge, provisional=True) for merge in merged.merges))
         if merged.error:
             self._add_merged(merged, stop.tasks, status="failed", error=merged.error)
             return
         if not stop.nodes("paused"):
+            # Nothing shows that LangGraph got as far as merging these writes.
             self.not_observed.add("ending")
+            merged = Merged((), state)
         self._add_merged(merged, stop.tasks, status="paused", waiting=waiting)
         self._state = state
 
@@ -220,7 +224,7 @@ class StepReader:
         self.not_observed.add("resumes")
         self.answers[len(self.steps)] = answers
         self._state = self.states.of(saved)
-        given = _command(answers, command, is_nested=bool(saved.namespace))
+        given = _command(answers, command, is_nested=self._is_nested)
         tasks = (Task(START, returned=given, writes=command.writes),) if command.writes else ()
         merged = unsaved_merges(self.layout, tasks, self._state, ends_step=False)
         status = "failed" if merged.error else "done"
@@ -237,11 +241,11 @@ class StepReader:
         due = [task for task in pending.tasks if task.left.has_output]
         # A task that was asking and has output is the likeliest, since an answer would have ended the step.
         singles = sorted([*loose, *due], key=lambda task: (bool(task.id), not task.left.questions))
-        if any(child.source == "loop" for child in saved.children):
+        if _ran_on(saved):
             singles, due = loose, []
         for group in [*([task] for task in singles), loose, due, due + loose]:
             tasks = [Task(UPDATE_STATE, writes=task.left.writes) for task in group]
-            if tasks and lead_to(self.layout, tasks, before, after):
+            if tasks and lead_to(self.layout, tasks, before, after, _written(saved, following)):
                 for task in group:
                     task.left = replace(task.left, writes=(), has_output=False)
                 return [(made, task.node if task.id else None) for made, task in zip(tasks, group, strict=True)]
@@ -264,10 +268,7 @@ class StepReader:
     def _add_unsaved(self, saved: Saved | None, following: Saved) -> None:
         """Add one step that stands for all those whose writes were not saved."""
         self.not_observed.add("steps")
-        started = following.checkpoint["channel_versions"].get(START)
-        is_new_turn = saved is None or (
-            saved.source != "input" and started != saved.checkpoint["channel_versions"].get(START)
-        )
+        is_new_turn = saved is None or (saved.source != "input" and START in _written(saved, following))
         if saved and is_new_turn:
             self._state = self.states.of(saved)
         self._add(self.states.of(following), is_input=is_new_turn, source="unsaved", checkpoint_id=following.id)
@@ -295,10 +296,13 @@ class StepReader:
         self._state = state
 
     def _as_input(self, task: Task) -> Task:
-        """An input is saved whole, so here the keys that were dropped are known."""
+        """An input is saved whole, so here the keys that were dropped are known.
+
+        A subgraph's input is its parent's state, most of which is not meant for it.
+        """
         fields = self.layout.fields
         dropped = {}
-        if self.layout.is_declared and versions.ROOT not in fields:
+        if self.layout.is_declared and not self._is_nested and versions.ROOT not in fields:
             given = offered(self._input)
             dropped = {key: value for key, value in given.items() if key not in fields or not fields[key].in_input}
         return replace(task, returned=self._input, dropped=Values(dropped))
@@ -308,6 +312,21 @@ def _was_resumed(saved: Saved, following: Saved) -> bool:
     """Whether an `invoke` began between two checkpoints. LangGraph notes the versions at which it last resumed."""
     seen, seen_later = saved.checkpoint["versions_seen"], following.checkpoint["versions_seen"]
     return bool(seen.get(versions.INTERRUPT, {}) != seen_later.get(versions.INTERRUPT, {}))
+
+
+def _ran_on(saved: Saved) -> bool:
+    """Whether the tasks that were due at a checkpoint completed their step, on any branch."""
+    return any(child.source == "loop" for child in saved.children)
+
+
+def _ran_on_after_resume(saved: Saved) -> bool:
+    return any(child.source == "loop" and _was_resumed(saved, child) for child in saved.children)
+
+
+def _written(saved: Saved, following: Saved) -> set[str]:
+    """The channels that got a new version between two checkpoints."""
+    earlier = saved.checkpoint["channel_versions"]
+    return {name for name, version in following.checkpoint["channel_versions"].items() if version != earlier.get(name)}
 
 
 def _names_any(breakpoints: Any, nodes: Sequence[str]) -> bool:
