@@ -52,7 +52,9 @@ def test_a_generated_graphs_thread_agrees_with_its_trace(spec):
 def run_case(name, mended):
     """The trace of a case, and the trace of its thread. A case that has no checkpointer is given one."""
     build, inputs = variant(name, mended)
-    traced, plain = (each if each.checkpointer else each.copy({"checkpointer": InMemorySaver()}) for each in (build(), build()))
+    traced, plain = (
+        each if each.checkpointer else each.copy({"checkpointer": InMemorySaver()}) for each in (build(), build())
+    )
     watched = sl.trace(traced, *inputs, config=THREAD)
     with suppress(Exception):
         for each in copy.deepcopy(inputs):

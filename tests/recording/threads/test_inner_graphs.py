@@ -128,7 +128,11 @@ def test_an_agent_with_middleware_and_a_subagent_in_a_tool_agrees_with_its_trace
     agent = create_agent(
         CallsTools(wanted=[("write_todos", todos), ("book", {"city": "Oslo"})]),
         [book],
-        middleware=[TodoListMiddleware(), ModelCallLimitMiddleware(run_limit=9), HumanInTheLoopMiddleware({"book": True})],
+        middleware=[
+            TodoListMiddleware(),
+            ModelCallLimitMiddleware(run_limit=9),
+            HumanInTheLoopMiddleware({"book": True}),
+        ],
         checkpointer=InMemorySaver(),
     )
     ask, approve = {"messages": [("user", "Go")]}, Command(resume={"decisions": [{"type": "approve"}]})
@@ -139,4 +143,4 @@ def test_an_agent_with_middleware_and_a_subagent_in_a_tool_agrees_with_its_trace
     assert facts(read) == facts(watched)
     assert "merge_results" not in read.not_observed
     assert_no_false_finding(read, watched)
-    assert "tools" in repr(sl.timeline(read))
+    assert "asks" in repr(sl.timeline(read))

@@ -21,6 +21,7 @@ from tests.needs import needs_feature
 from tests.recording.graphs import Ledger, abreast, asks, chain, extend, merges, one_field, outline, says, thread
 
 import statelab as sl
+from statelab.model.loading import load
 from statelab.model.values import ABSENT
 from statelab.recording import versions
 from statelab.recording.threads.reading import afrom_thread, from_thread
@@ -448,7 +449,7 @@ def test_a_threads_trace_can_be_saved_and_loaded(saver, tmp_path):
     run = after(graph)
 
     run.save(tmp_path / "run.json")
-    loaded = sl.load(tmp_path / "run.json")
+    loaded = load(tmp_path / "run.json")
 
     assert outline(run)[-1] == "a: failed"
     assert repr(sl.timeline(loaded)) == repr(sl.timeline(run))

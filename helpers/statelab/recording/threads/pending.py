@@ -44,6 +44,7 @@ class Due:
     path: tuple[Any, ...]
     left: TaskRecord
     payload: Any = ABSENT  # Of the Send that started it.
+    given: tuple[Any, ...] = ()  # The last answer that was not given by id, if no other task can have taken it.
     handles: "Due | None" = None  # The task whose error it handles.
     by_command: bool = False  # It was started by the `goto` of a Command given as input.
 
@@ -66,6 +67,9 @@ def pending_at(saved: Saved, layout: Layout, state: State, *, with_command: bool
 
     def read_with(graph: Graph) -> Pending:
         tasks = _due(graph, saved, state, by_task, command.signals)
+        asking = [task for task in tasks if task.left.questions]
+        if len(asking) == 1:
+            asking[0].given = tuple(command.answers)
         known = {task.id for task in tasks}
         return Pending(tasks, command, [left for key, left in by_task.items() if key not in known and left.has_output])
 

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from langgraph.types import Interrupt
 
+from statelab.model.copying import same
 from statelab.model.records import Step, Task, Trace
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
@@ -60,7 +61,9 @@ class Round:
         return tuple(task.node for task, each in zip(self.tasks, self.outcomes, strict=True) if each == outcome)
 
 
-def tries_of(task: Due, calls: Sequence[Sequence[Visit]], namespace: str, *, step_ended: bool, is_subgraph: bool) -> list[Try]:
+def tries_of(
+    task: Due, calls: Sequence[Sequence[Visit]], namespace: str, *, step_ended: bool, is_subgraph: bool
+) -> list[Try]:
     """Each run of a task, in order. `calls` has the visits of each subgraph that it called."""
     left = task.left
     is_finished = step_ended or left.is_handled or (left.has_output and left.error is None)
@@ -118,24 +121,30 @@ def _tries_ended_by_subgraphs(
 
 def _own_pauses(task: Due, namespace: str, asks_itself: bool, is_asking: bool) -> list[Try]:
     """The pauses at the node's own calls of `interrupt`. Only the last question was saved."""
-    left = task.left
-    count = len(left.answers)
-    if is_asking or (asks_itself and not count):
-        count += 1
+    left, answers = task.left, task.left.answers
     place = namespace_of(task, namespace)
-    first_id = Interrupt.from_ns(None, place).id
+    ids = [_interrupt_id(place, number) for number in range(len(answers) + 1)]
+    saved_id = left.questions[0].id if left.questions else None
+    count = len(answers)
+    if asks_itself:
+        # SQLite and PostgreSQL do not update a task's answers when it finishes, so its last one may be missing.
+        given = [answer for answer in task.given if not any(same(answer, each) for each in answers)]
+        if is_asking or saved_id == ids[-1] or not answers or (given and saved_id == ids[0] and left.has_output):
+            count += 1
+        answers = [*answers, *([] if is_asking else given), ABSENT]
     pauses = []
     for number in range(count):
-        if asks_itself and number == count - 1:
-            questions = left.questions
-        elif number == 0 or any(each.id == first_id for each in left.questions):
-            # Older versions of LangGraph give all the questions of a task the same id.
-            questions = (Interrupt(ABSENT, first_id),)
-        else:
-            questions = (Interrupt.from_ns(ABSENT, f"{place}{LEVEL_SEPARATOR}{number}"),)
-        answer = left.answers[number] if number < len(left.answers) else ABSENT
-        pauses.append(Try("paused", questions, {questions[0].id: answer}))
+        # Older versions of LangGraph give all the questions of a task the same id.
+        questions = (Interrupt(ABSENT, ids[0] if saved_id == ids[0] else ids[number]),)
+        is_saved = asks_itself and number == count - 1
+        asked = left.questions if is_saved else questions
+        pauses.append(Try("paused", asked, {asked[0].id: answers[number]}))
     return pauses
+
+
+def _interrupt_id(namespace: str, number: int) -> str:
+    """The id that LangGraph gives to a task's question, counted from 0."""
+    return Interrupt.from_ns(None, f"{namespace}{LEVEL_SEPARATOR}{number}" if number else namespace).id
 
 
 def _ended(run: Trace, is_node: bool) -> Trace:

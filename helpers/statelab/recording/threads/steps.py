@@ -70,7 +70,9 @@ class StepReader:
         if following and not goes_on:
             self._arrive(saved, following, update)
 
-    def _arrive(self, saved: Saved | None, following: Saved, update: list[tuple[Task, str | None]] | None = None) -> None:
+    def _arrive(
+        self, saved: Saved | None, following: Saved, update: list[tuple[Task, str | None]] | None = None
+    ) -> None:
         """Add the step, if any, that made a checkpoint by other means than running the tasks that were due."""
         after = self.states.of(following)
         is_next = following.step == saved.step + 1 if saved else following.step <= 0 and not following.parent_id
@@ -180,7 +182,9 @@ class StepReader:
         if _ran_on(saved) and not _ran_on_after_resume(saved):
             return False
         due = [task.node for task in pending.tasks]
-        return _names_any(graph.interrupt_before_nodes, due) or _names_any(graph.interrupt_after_nodes, self.steps[-1].nodes)
+        return _names_any(graph.interrupt_before_nodes, due) or _names_any(
+            graph.interrupt_after_nodes, self.steps[-1].nodes
+        )
 
     def _wait(self, saved: Saved, pending: Pending, *, is_last: bool, was_resumed: bool = False) -> None:
         """Mark the last step as one after which the run stopped, with these tasks still to run.
@@ -275,7 +279,9 @@ class StepReader:
 
     def _changes(self, after: State) -> Values:
         before = self._state.values
-        return Values({name: value for name, value in after.values.items() if not same(value, before.get(name, ABSENT))})
+        return Values(
+            {name: value for name, value in after.values.items() if not same(value, before.get(name, ABSENT))}
+        )
 
     def _add_merged(self, merged: Merged, tasks: tuple[Task, ...], **facts: Any) -> None:
         if not merged.is_exact:
@@ -338,7 +344,7 @@ def _command(answers: Answers, left: TaskRecord, *, is_nested: bool) -> Command[
     resume: Any = answers or None
     if len(answers) == 1 and (left.answers or is_nested or next(iter(answers.values())) is ABSENT):
         [resume] = answers.values()
-    if left.answers and (resume is None or resume is ABSENT):
+    if left.answers and resume is None:
         [resume] = left.answers
     goto = [value if isinstance(value, Send) else name.removeprefix(versions.GO_TO) for name, value in left.signals]
     update: Any = dict(left.writes)
