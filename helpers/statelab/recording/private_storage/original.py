@@ -4,6 +4,7 @@ Each part is read when a run first needs it, and is then kept for every later tu
 when it was made, so those that the user adds later are left out.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -26,6 +27,8 @@ from statelab.recording.private_storage.tables import (
     place_of,
     write_key,
 )
+
+_TASK_ID = re.compile(r":[^|]*")  # In a namespace, such as "outer:<task id>|inner:<task id>".
 
 
 class DeltaHistory(NamedTuple):
@@ -180,4 +183,6 @@ def _namespaces_of_stopped_tasks(place: Place, saved: CheckpointTuple) -> list[s
         elif name == TASKS:
             nodes.update(send.node for send in value if isinstance(send, Send))
     prefix = f"{place.namespace}|" if place.namespace else ""
-    return [f"{prefix}{node}:{task_id}" for node in nodes for task_id in task_ids]
+    namespaces = [f"{prefix}{node}:{task_id}" for node in nodes for task_id in task_ids]
+    # A subgraph with a memory of its own has no task ids in its namespace.
+    return [*namespaces, *{_TASK_ID.sub("", namespace) for namespace in namespaces}]

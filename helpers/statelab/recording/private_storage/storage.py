@@ -18,8 +18,9 @@ from statelab.recording.patches import Patch
 from statelab.recording.private_storage.cache import PrivateCache
 from statelab.recording.private_storage.formats import format_of
 from statelab.recording.private_storage.original import Original
+from statelab.recording.private_storage.overlay import Contents
 from statelab.recording.private_storage.reading import Reader, finish
-from statelab.recording.private_storage.saver import Contents, PrivateSaver, real_saver
+from statelab.recording.private_storage.saver import PrivateSaver, real_saver
 from statelab.recording.private_storage.tables import Place
 
 # The thread of a trace whose config names none. It always starts empty.
