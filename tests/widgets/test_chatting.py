@@ -218,3 +218,19 @@ def test_what_cannot_be_chatted_with_is_refused_by_name():
         sl.chat(StateGraph(MessagesState))
     with pytest.raises(TypeError, match="argument of its own"):
         sl.chat(graph_of(reply), ["Hi", "Bye"])
+
+
+def test_a_model_call_inside_a_subgraph_is_shown_once():
+    outer = StateGraph(MessagesState).add_node("team", graph_of(reply)).add_edge(START, "team").compile()
+    headings = [line for line in lines(sl.chat(outer, "Hi")) if "received" in line]
+    assert headings == ["The model received 1 message (node: reply)"]
+
+
+def test_a_call_made_before_a_pause_is_not_shown_again_after_the_answer():
+    def confirm(state):
+        interrupt("Send it?")
+
+    builder = StateGraph(MessagesState).add_node(reply).add_node(confirm)
+    graph = builder.add_edge(START, "reply").add_edge(START, "confirm").compile(InMemorySaver())
+    assert "The model received 1 message (node: reply)" in lines(sl.chat(graph, "Hi"))
+    assert "No model was called on this turn" in lines(sl.chat(graph, "Hi", "yes"))

@@ -1,19 +1,16 @@
 """A conversation with a graph, turn by turn: what became of each message, and what the model was handed."""
 
-from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Any
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import BaseMessage, HumanMessage
-from langchain_core.tracers.context import register_configure_hook
 from langgraph.types import Command
 
 from statelab.drawing.items import ADDED, KEPT, REMOVED, REPLACED
-from statelab.model.copying import freeze, same
-from statelab.model.records import Trace
+from statelab.model.copying import same
+from statelab.model.records import Step, Trace
 from statelab.model.updates import entries
 from statelab.phrasing import clean, cut, role_of, show, text_of
 from statelab.recording.tracing import trace
@@ -35,7 +32,7 @@ class Row:
 @dataclass(frozen=True)
 class Call:
     node: str
-    messages: list[BaseMessage]
+    messages: Sequence[BaseMessage]
 
 
 @dataclass(frozen=True)
@@ -51,29 +48,10 @@ class Conversation:
     ids: tuple[str, ...] = ()  # Every id that the state has held, so that a message keeps its number.
 
 
-class _Listener(BaseCallbackHandler):
-    run_inline = True
-
-    def __init__(self) -> None:
-        self.calls: list[Call] = []
-
-    def on_chat_model_start(self, serialized: Any, messages: list[list[BaseMessage]], **details: Any) -> None:
-        node = (details.get("metadata") or {}).get("langgraph_node", "")
-        self.calls += [Call(node, freeze(prompt)) for prompt in messages]
-
-
-_LISTENER: ContextVar[_Listener | None] = ContextVar("statelab_chat_listener", default=None)
-register_configure_hook(_LISTENER, inheritable=True)
-
-
 def say(talk: Conversation, said: Said) -> Conversation:
     """The conversation one turn on. Raises what the graph raises."""
     given = {FIELD: [HumanMessage(said)]} if isinstance(said, str) else dict(said)
-    token = _LISTENER.set(listener := _Listener())
-    try:
-        run = _next_run(talk, said, given)
-    finally:
-        _LISTENER.reset(token)
+    run = _next_run(talk, said, given)
     if run.error:
         raise run.error
     steps = [step for step in run.steps if step.turn == run.steps[-1].turn]
@@ -81,7 +59,8 @@ def say(talk: Conversation, said: Said) -> Conversation:
     rows = [Row(KEPT, each) for each in _listed(talk.run.steps[-1].state if talk.run else steps[0].before)]
     for messages in states:
         rows = _marked(rows, messages)
-    if handed := [each for call in listener.calls for each in call.messages]:
+    calls = list(_calls_in(steps))
+    if handed := [each for call in calls for each in call.messages]:
         at_first, stored = {key_of(each) for each in states[0]}, {key_of(row.message) for row in rows}
         # A message that was rebuilt for the prompt has lost its id, and is known by its words.
         shown = {key_of(each) if key_of(each) in stored else words_of(each) for each in handed}
@@ -91,7 +70,16 @@ def say(talk: Conversation, said: Said) -> Conversation:
                 rows[index] = replace(row, note="not sent", held_back=True)
     seen = (row.message.id for row in rows if isinstance(row.message, BaseMessage))
     ids = tuple(dict.fromkeys([*talk.ids, *filter(None, seen)]))
-    return replace(talk, run=run, rows=rows, calls=listener.calls, ids=ids)
+    return replace(talk, run=run, rows=rows, calls=calls, ids=ids)
+
+
+def _calls_in(steps: Iterable[Step]) -> Iterator[Call]:
+    """The model calls of these steps, with those that were made inside their subgraphs."""
+    for step in steps:
+        for task in step.tasks:
+            yield from (Call(task.node, call.messages) for call in task.calls)
+            for subgraph in task.subgraphs:
+                yield from _calls_in(subgraph.steps)
 
 
 def _next_run(talk: Conversation, said: Said, given: dict[str, Any]) -> Trace:
