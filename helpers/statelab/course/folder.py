@@ -133,8 +133,8 @@ def course_files(source: Path) -> dict[str, bytes]:
                 found[(place / inner).as_posix()] = relinked(path)
     if not any(map(is_lesson, found)):
         raise FolderError(
-            f"There are no lessons in {source / 'notebooks'}. If you installed only the tool, install the whole course: "
-            "run `python -m pip install .` in a clone of statelab."
+            f"There are no lessons in {source / 'notebooks'}. If you installed only the tool, "
+            "install the whole course: run `python -m pip install .` in a clone of statelab."
         )
     return found
 

@@ -10,9 +10,10 @@ from langgraph.types import Command
 
 from statelab.drawing.layout import place_sentence
 from statelab.drawing.pictures import Picture, text_table
+from statelab.drawing.remarks import not_observed
 from statelab.drawing.scenes import MARGIN, PAGE_WIDTH, PROSE_WIDTH, Box, Line, Scene, Text, text_width
 from statelab.drawing.timelines import require_trace
-from statelab.model.records import Step, Task, Trace
+from statelab.model.records import Step, Task, Trace, Unobserved
 from statelab.model.values import ABSENT, START
 from statelab.phrasing import clean, count, cut, show, show_error, times, width_of
 
@@ -20,6 +21,8 @@ _NODES, _ROWS = 5, 12  # With more than these, the rest are folded.
 _WIDEST = 40  # Columns of text in a cell.
 _PAD, _GAP, _WALL, _HEAD, _ROW, _CELL = 7, 8, 34, 52, 48, 40
 _NARROWEST = 8
+# Of all that a trace may have missed, these would have shown in this picture.
+_NEEDED: frozenset[Unobserved] = frozenset({"read", "dropped", "steps", "untracked", "declarations"})
 
 
 class _Fact(Enum):
@@ -54,6 +57,9 @@ class _Cell:
     @property
     def boxed(self) -> bool:
         return _Fact.KEPT_IN not in self.facts
+
+
+_UNOBSERVED = _Cell("not observed")
 
 
 def _stating(facts: list[_Fact], words: str, value: Any = ABSENT, tone: str | None = None) -> _Cell:
@@ -100,7 +106,7 @@ def draw_boundaries(run: Trace) -> Picture:
     ]
     table = text_table([("field", *(column.title for column in columns)), *rows])
     lines = [table, *(sentence for _, sentence in remarks)]
-    return Picture(scene, "\n".join(lines), _description(names, columns))
+    return Picture(scene, "\n".join(lines), _description(run, names, columns))
 
 
 def _last_turn(run: Trace) -> tuple[Step, ...]:
@@ -126,14 +132,18 @@ def _way_in(run: Trace, given: list[Task], name: str) -> _Cell:
         return _stating([_Fact.DROPPED], "dropped", lost, "lost")
     if (value := _last(name, [dict(task.writes) for task in given])) is not ABSENT:
         return _stating([_Fact.CROSSED], "let in", value, "edited")
+    if _is_unsaved(run, name) or (not given and "steps" in run.not_observed):
+        return _UNOBSERVED
     return _Cell("not given" if name in run.fields and run.fields[name].in_input else "")
 
 
 def _way_out(run: Trace, name: str) -> _Cell:
     if name not in run.fields:
         return _Cell()
+    if _is_unsaved(run, name):
+        return _UNOBSERVED
     if run.fields[name].in_output:
-        if run.error:
+        if run.error or _was_stopped(run):
             return _Cell("no output")
         if isinstance(run.output, Mapping) and name in run.output:
             return _stating([_Fact.CROSSED], "came out", run.output[name], "edited")
@@ -142,25 +152,54 @@ def _way_out(run: Trace, name: str) -> _Cell:
     return _Cell("no value")
 
 
+def _is_unsaved(run: Trace, name: str) -> bool:
+    return "untracked" in run.not_observed and name in run.fields and run.fields[name].rule == "untracked"
+
+
+def _was_stopped(run: Trace) -> bool:
+    return bool(run.steps) and run.steps[-1].status == "stopped"
+
+
 def _at_node(run: Trace, tasks: list[Task], name: str) -> _Cell:
-    sight = _Fact.VISIBLE if any(_could_read(run, task, name) for task in tasks) else _Fact.HIDDEN
+    sight = _sight(run, tasks, name)
     if (lost := _last(name, [task.dropped for task in tasks])) is not ABSENT:
         return _stating([_Fact.DROPPED], "dropped", lost, "lost")
     if (value := _last(name, [dict(task.writes) for task in tasks])) is not ABSENT:
-        return _stating([sight, _Fact.WRITTEN], "wrote", value, "merged")
+        return _stating([sight, _Fact.WRITTEN] if sight else [_Fact.WRITTEN], "wrote", value, "merged")
+    if sight is None:
+        return _Cell()
     if sight is _Fact.HIDDEN:
         return _stating([sight], "hidden", tone="mutated") if name in run.fields else _Cell()
     if all(task.read is ABSENT for task in tasks):
-        return _Cell("did not start")
+        return _stating([sight], "could read") if "read" in run.not_observed else _Cell("did not start")
     value = _last(name, [task.read for task in tasks])
     return _stating([sight], "no value") if value is ABSENT else _stating([sight], "received", value, "first")
 
 
-def _could_read(run: Trace, task: Task, name: str) -> bool:
+def _sight(run: Trace, tasks: list[Task], name: str) -> _Fact | None:
+    """Whether the node could read the field. None if that is not known, or if `update_state` is the writer."""
+    answers = {_could_read(run, task, name) for task in tasks}
+    if True in answers:
+        return _Fact.VISIBLE
+    return None if None in answers else _Fact.HIDDEN
+
+
+def _could_read(run: Trace, task: Task, name: str) -> bool | None:
     """A Send's payload takes the place of whatever the node's schema would have handed it."""
     if task.sent:
+        if task.read is ABSENT and "read" in run.not_observed:
+            return None
         return isinstance(task.read, Mapping) and name in task.read
-    return name in run.blueprint.nodes[task.node].reads
+    node = run.blueprint.nodes.get(task.node)
+    return None if node is None or "declarations" in run.not_observed else name in node.reads
+
+
+def _received(run: Trace, tasks: list[Task]) -> str:
+    """The name of what decides a node's input."""
+    if all(task.sent for task in tasks):
+        return "a Send"
+    node = run.blueprint.nodes.get(tasks[0].node)
+    return clean(node.input.name) if node else ""
 
 
 def _last(name: str, mappings: list[Any]) -> Any:
@@ -172,7 +211,7 @@ def _node_columns(run: Trace, tasks: dict[str, list[Task]], names: list[str]) ->
     columns = [
         _Column(
             times(clean(node), len(own)),
-            "a Send" if all(task.sent for task in own) else clean(run.blueprint.nodes[node].input.name),
+            _received(run, own),
             tuple(_at_node(run, own, name) for name in names),
         )
         for node, own in tasks.items()
@@ -202,8 +241,12 @@ def _remarks(run: Trace, steps: tuple[Step, ...], left_out: list[str]) -> list[t
         remarks.append(("muted", f"{count(len(left_out), 'more field')} not shown: {listed}"))
     if run.error:
         remarks.append(("lost", f"✕ Nothing came out. {show_error(run.error)}"))
+    elif _was_stopped(run):
+        remarks.append(("muted", "The program stopped the run before it finished."))
     elif steps and steps[-1].waiting:
-        remarks.append(("muted", "The run is paused, so the output is the state so far."))
+        how = "has not finished" if "ending" in run.not_observed else "is paused"
+        remarks.append(("muted", f"The run {how}, so the output is the state so far."))
+    remarks += not_observed(run.not_observed & _NEEDED)
     return remarks
 
 
@@ -303,21 +346,25 @@ def _place_legend(scene: Scene, columns: list[_Column]) -> None:
     scene.height += 22
 
 
-def _description(names: list[str], columns: list[_Column]) -> str:
+def _description(run: Trace, names: list[str], columns: list[_Column]) -> str:
     """For those who cannot see the picture."""
 
     def fields(column: _Column, fact: _Fact) -> str:
         found = [_label(name) for name, cell in zip(names, column.cells, strict=True) if fact in cell.facts]
         return ", ".join(found) or "nothing"
 
+    def about(node: _Column) -> str:
+        title, wrote = cut(node.title, _WIDEST), f"wrote {fields(node, _Fact.WRITTEN)}"
+        if not any(_Fact.VISIBLE in cell.facts for cell in node.cells) and "read" in run.not_observed:
+            return f"{title} {wrote}."
+        return f"{title} could read {fields(node, _Fact.VISIBLE)}, and {wrote}."
+
     first, *nodes, last = columns
+    dropped = "not observed" if "dropped" in run.not_observed else fields(first, _Fact.DROPPED)
     sentences = [
         "What crossed each boundary.",
-        f"Let in: {fields(first, _Fact.CROSSED)}. Dropped: {fields(first, _Fact.DROPPED)}.",
-        *(
-            f"{cut(node.title, 40)} could read {fields(node, _Fact.VISIBLE)}, and wrote {fields(node, _Fact.WRITTEN)}."
-            for node in nodes
-        ),
+        f"Let in: {fields(first, _Fact.CROSSED)}. Dropped: {dropped}.",
+        *map(about, nodes),
         f"Came out: {fields(last, _Fact.CROSSED)}. Kept in: {fields(last, _Fact.KEPT_IN)}.",
     ]
     return " ".join(sentences)

@@ -9,7 +9,7 @@ from langchain_core.messages import BaseMessage
 from statelab.drawing.items import LISTED, MOST_COMPARED, TOTAL, Item, MessageIds, is_messages, items_of
 from statelab.model.copying import same
 from statelab.model.declarations import Field
-from statelab.model.records import Merge, Mutation, Step
+from statelab.model.records import Merge, Mutation, Step, Trace
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
 from statelab.phrasing import count, cut, is_too_long, show, show_node
@@ -40,10 +40,10 @@ class Cell:
     unsaved: bool = False
 
 
-def cell_of(
-    step: Step, name: str, field: Field | None, earlier: Mapping[str, Any] | None, ids: MessageIds
-) -> Cell | None:
-    """The cell, or None where nothing happened. `earlier` is the state after the step before, if there was one."""
+def cell_of(run: Trace, step: Step, name: str, ids: MessageIds) -> Cell | None:
+    """The cell, or None where nothing happened. `name` may be a key that is not in the schema."""
+    field = run.fields.get(name)
+    earlier = run.steps[step.index - 1].state if step.index else None
     by = _Byline(step)
     dropped = [
         Note(show(task.dropped[name], _NOTE_WIDTH), by(task.node)) for task in step.tasks if name in task.dropped
@@ -52,6 +52,10 @@ def cell_of(
         return Cell("lost", _few(dropped), "✕ dropped") if dropped else None
     before, after = step.before.get(name, ABSENT), step.state.get(name, ABSENT)
     merges = [merge for merge in step.merges if merge.field == name]
+    if field.rule == "untracked" and "untracked" in run.not_observed:
+        return Cell("quiet", (), "not saved") if earlier is None else None
+    if step.source == "unsaved" and not same(before, after):
+        return _holding("unseen", [Note("writes not saved")], before, after, ids)
     if name in step.edits:
         was = merges[-1].result if merges else before
         return _holding("edited", [Note(f"✎ edited, was {show(was, _NOTE_WIDTH)}")], ABSENT, step.edits[name], ids)
@@ -59,7 +63,7 @@ def cell_of(
     in_place = [Note(_in_place(each), by(task.node)) for task, each in mutations if each.leaked]
     if merges and merges[0].mutated_left and not mutations:
         in_place.append(Note("⚠ reducer edited left"))
-    if step.status in ("failed", "left") and (cell := _unsaved(step, name, merges, by)):
+    if step.status in ("failed", "left", "stopped") and (cell := _unsaved(step, name, merges, by)):
         return cell
     if merges:
         notes = in_place + _few_merges(merges, field, by)

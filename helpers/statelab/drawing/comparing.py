@@ -37,7 +37,7 @@ def first_difference(a: Trace, b: Trace, labels: tuple[str, str]) -> Difference 
     for one, other in zip(a.steps, b.steps, strict=False):
         if one is other:
             continue
-        if (one.nodes, one.status) != (other.nodes, other.status):
+        if (one.nodes, one.status, one.source) != (other.nodes, other.status, other.source):
             return found(one.index, None, _outcome(one), _outcome(other))
         for name, left, right in _values(one, other):
             if not known.alike(name, left, right):
@@ -60,6 +60,8 @@ def _values(one: Step, other: Step) -> Iterator[tuple[str, Any, Any]]:
 
 
 def _outcome(step: Step) -> str:
+    if step.source != "run":
+        return "update_state" if step.source == "update_state" else "steps that were not saved"
     nodes = ", ".join(map(show_node, dict.fromkeys(step.nodes))) or "input"
     times = f" ({len(step.nodes)} tasks)" if len(set(step.nodes)) < len(step.nodes) else ""
     return f"{nodes}{times} {'ran' if step.status == 'done' else step.status}"

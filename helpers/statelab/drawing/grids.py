@@ -10,10 +10,11 @@ from langgraph.types import Command, Send
 from statelab.drawing.cells import Cell, brief, cell_of
 from statelab.drawing.items import MessageIds
 from statelab.drawing.pictures import text_table
+from statelab.drawing.remarks import Remark, caveats, ending, has_reused_reply
 from statelab.model.declarations import Field
 from statelab.model.records import Step, Task, Trace
 from statelab.model.values import ABSENT
-from statelab.phrasing import clean, count, cut, cut_name, show, show_error, show_node, times
+from statelab.phrasing import clean, count, cut, cut_name, show, show_node, times
 
 MAX_STEPS = 16
 MAX_FIELDS = 12
@@ -21,7 +22,6 @@ _ENDS = 4  # Steps shown at each end of a folded run.
 _PILLS = 4
 _FOCUSES = 2  # Each adds three steps to the ends, and together they must stay within MAX_STEPS.
 _STRAYS = 4  # Rows for keys that are not in the schema.
-_QUESTIONS = 3
 _NAME_WIDTH = 22
 
 
@@ -60,7 +60,7 @@ class Column:
 class Grid:
     rows: tuple[Row, ...]
     columns: tuple[Column, ...]
-    remarks: tuple[tuple[str, str], ...]  # (colour, sentence), under the picture.
+    remarks: tuple[Remark, ...]
 
 
 def steps_to_show(total: int, wanted: Iterable[int] | None, focus: Iterable[int] = ()) -> list[int]:
@@ -92,8 +92,8 @@ def fields_to_show(runs: Sequence[Trace], indices: list[int], first: Iterable[An
     return [name for name in names if name in chosen]
 
 
-def grid_of(run: Trace, indices: list[int], names: Sequence[str], show_ids: bool) -> Grid:
-    """The words for these steps and fields. Its cost does not depend on what is left out."""
+def grid_of(run: Trace, indices: list[int], names: Sequence[str], show_ids: bool, parent: Trace | None = None) -> Grid:
+    """The words for these steps and fields. No value that is left out is read. A subgraph's trace has a `parent`."""
     steps = [run.steps[index] for index in indices if index < len(run.steps)]
     rows = [_row(run.fields[name]) for name in names if name in run.fields]
     strays = dict.fromkeys(
@@ -104,15 +104,14 @@ def grid_of(run: Trace, indices: list[int], names: Sequence[str], show_ids: bool
     for step in steps:
         if step.index > expected:
             columns.append(_gap(run, expected, step.index, rows))
-        earlier = run.steps[step.index - 1].state if step.index else None
-        cells = tuple(cell_of(step, row.name, row.field, earlier, ids) for row in rows)
+        cells = tuple(cell_of(run, step, row.name, ids) for row in rows)
         holds = _holds(step, rows)
         columns.append(Column(step, heading_of(step), _pills(step), _route(step), cells, holds))
         expected = step.index + 1
     if expected < len(run.steps):
         columns.append(_gap(run, expected, len(run.steps), rows))
     hidden = [name for name in run.fields if name not in names] + list(strays)[_STRAYS:]
-    return Grid(tuple(rows), tuple(columns), tuple(_remarks(run, hidden)))
+    return Grid(tuple(rows), tuple(columns), tuple(_remarks(run, hidden, parent)))
 
 
 def heading_of(step: Step) -> str:
@@ -121,7 +120,7 @@ def heading_of(step: Step) -> str:
         return f"{step.index} · {'to parent' if step.status == 'left' else step.status}"
     if step.is_input and step.turn:
         return f"{step.index} · turn {step.turn + 1}"
-    return f"{step.index} · parallel" if len(step.tasks) > 1 else str(step.index)
+    return f"{step.index} · parallel" if len(step.tasks) > 1 and step.source == "run" else str(step.index)
 
 
 def input_word(step: Step) -> str:
@@ -179,21 +178,32 @@ def _gap(run: Trace, start: int, stop: int, rows: list[Row]) -> Column:
 
 
 def _pills(step: Step) -> tuple[Pill, ...]:
+    if step.source == "unsaved":
+        return (Pill("steps not saved", "skipped"),)
+    if step.source == "update_state":
+        update = Pill("update_state", "input")
+        if step.as_node is None:
+            return (update,)
+        return update, Pill(f"as {cut_name(show_node(step.as_node), _NAME_WIDTH)}", "skipped")
     if step.is_input:
         return (Pill(input_word(step), "input"),)
-    groups = Counter(map(_pill, step.tasks))
+    groups = Counter(_pill(step, task) for task in step.tasks)
     pills = [Pill(times(pill.text, number), pill.style) for pill, number in groups.items()]
     if len(pills) <= _PILLS:
         return tuple(pills)
     return (*pills[: _PILLS - 1], Pill(f"{len(pills) - _PILLS + 1} more", "skipped"))
 
 
-def _pill(task: Task) -> Pill:
+def _pill(step: Step, task: Task) -> Pill:
     name = cut_name(show_node(task.node), _NAME_WIDTH)
     if task.subgraphs:
         name += " ▸"
     if task.attempts > 1:
         name += f" ({task.attempts} tries)"
+    if has_reused_reply(task):
+        name += " (reused reply)"
+    if step.status == "stopped" and task.attempts and task.returned is ABSENT and not task.interrupts:
+        return Pill(f"■ {name}", "paused")
     if task.error:
         return Pill(f"✕ {name}", "failed")
     if task.interrupts:
@@ -211,25 +221,8 @@ def _route(step: Step) -> str:
     return cut(f"→ {text}", 40) if text else ""
 
 
-def _questions(step: Step) -> str:
-    """Who asks what. A node that asks several questions in a row is named once."""
-    asked = [(task.node, each.value) for task in step.tasks for each in task.interrupts]
-    parts, named = [], None
-    for node, value in asked[:_QUESTIONS]:
-        question = show(value, 80)
-        parts.append(question if node == named else f"{cut(show_node(node), 80)} asks {question}")
-        named = node
-    if len(asked) > _QUESTIONS:
-        parts.append(f"and {len(asked) - _QUESTIONS:,} more")
-    return "; ".join(parts)
-
-
-def _remarks(run: Trace, hidden: list[Any]) -> Iterable[tuple[str, str]]:
-    if run.error:
-        yield "lost", f"✕ {show_error(run.error, 300)}"
-    elif run.steps and (waiting := run.steps[-1].waiting):
-        asked = _questions(run.steps[-1])
-        nodes = cut(", ".join(map(show_node, dict.fromkeys(waiting))), 80)
-        yield "replaced", f"‖ Paused: {asked}" if asked else f"‖ Paused before {nodes}"
+def _remarks(run: Trace, hidden: list[Any], parent: Trace | None) -> Iterable[Remark]:
+    yield from ending(run)
     if hidden:
-        yield "muted", f"{count(len(hidden), 'field')} not shown: {cut(', '.join(map(_label, hidden)), 90)}"
+        yield Remark("muted", f"{count(len(hidden), 'field')} not shown: {cut(', '.join(map(_label, hidden)), 90)}")
+    yield from caveats(run, parent)

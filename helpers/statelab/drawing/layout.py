@@ -36,6 +36,7 @@ _LEGEND = {
     "mutated": "⚠ changed in place",
     "edited": "✎ edited for the fork",
     "lost": "✕ lost or refused",
+    "unseen": "changed by writes that were not saved",
 }
 
 Badges = Mapping[tuple[int, Any], tuple[str, str]]
@@ -110,9 +111,13 @@ def place_sentence(scene: Scene, sentence: str, colour: str, left: float = MARGI
 
 def place_legend(scene: Scene, grids: Iterable[Grid]) -> None:
     """Explain the kinds of cell that the picture has."""
-    cells = [cell for grid in grids for column in grid.columns for cell in column.cells if cell]
+    columns = [column for grid in grids for column in grid.columns]
+    cells = [cell for column in columns for cell in column.cells if cell]
     tones = {cell.tone for cell in cells}
-    entries = [(tone, words) for tone, words in _LEGEND.items() if tone in tones]
+    legend = _LEGEND
+    if any(column.step and column.step.edits and column.step.source == "update_state" for column in columns):
+        legend = _LEGEND | {"edited": "✎ edited from outside the graph"}
+    entries = [(tone, words) for tone, words in legend.items() if tone in tones]
     if any(cell.unsaved for cell in cells):
         entries.append(("unsaved", "not saved yet"))
     entries.append(("line", "unchanged"))

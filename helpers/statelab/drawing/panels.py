@@ -47,7 +47,10 @@ def _task(task: Task) -> str:
         lines = _line("cached", _value(dict(task.writes)))
     else:
         lines = _line("was sent" if task.sent else "read", _value(task.read)) if task.read is not ABSENT else ""
-        lines += _line("returned", _value(task.returned)) if task.returned is not ABSENT else ""
+        if task.returned is not ABSENT:
+            lines += _line("returned", _value(task.returned))
+        elif task.writes and not task.carried_over:
+            lines += _line("wrote", _value(dict(task.writes)))
     if task.carried_over:
         lines += _line("", _quiet("It finished earlier, and did not run again."))
     if task.dropped:

@@ -31,6 +31,8 @@ COLOURS = {
     "mutated-fill": ("#fbe8f7", "#351630"),
     "edited": ("#0b7350", "#62d3a6"),
     "edited-fill": ("#e0f5ec", "#0f2e23"),
+    "unseen": ("#606c7b", "#a1acb9"),
+    "unseen-fill": ("#fdfdfd", "#121212"),
 }
 
 

@@ -8,6 +8,7 @@ from statelab.drawing.comparing import first_difference
 from statelab.drawing.grids import Grid, as_table, fields_to_show, grid_of, steps_to_show
 from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence, widths_for
 from statelab.drawing.pictures import Picture
+from statelab.drawing.remarks import caveats
 from statelab.drawing.scenes import MARGIN, Line, Scene
 from statelab.model.declarations import require_fields
 from statelab.model.records import Trace
@@ -89,11 +90,15 @@ def require_trace(run: Any) -> Trace:
 
 def _titles(runs: list[Trace], labels: Sequence[str] | None) -> tuple[str, str]:
     if labels is None:
-        is_fork = any(step.edits for step in runs[-1].steps) and not any(step.edits for step in runs[0].steps)
+        is_fork = _has_fork_edits(runs[-1]) and not _has_fork_edits(runs[0])
         return ("Original", "Fork") if is_fork else ("First run", "Second run")
     if isinstance(labels, str) or len(labels) != 2:
         raise ValueError("Give two labels, one for each run, such as labels=('before', 'after').")
     return cut(clean(str(labels[0])), 60), cut(clean(str(labels[1])), 60)
+
+
+def _has_fork_edits(run: Trace) -> bool:
+    return any(step.edits and step.source == "run" for step in run.steps)
 
 
 def _badges(marks: list[Mark], grid: Grid) -> Badges:
@@ -121,7 +126,7 @@ def _place_subgraphs(
         scene.height += 4
         place_sentence(scene, title, "ink", left + _INDENT, bold=True)
         own = steps_to_show(len(child.steps), None)
-        grid = grid_of(child, own, [n for n in wanted if n in child.fields] or fields_to_show([child], own), ids)
+        grid = grid_of(child, own, [n for n in wanted if n in child.fields] or fields_to_show([child], own), ids, run)
         place_grid(scene, grid, widths_for([grid], left + _INDENT - MARGIN), {}, left + _INDENT, spots=False)
         drawn += [(title, grid), *_place_subgraphs(scene, child, own, wanted, ids, left + _INDENT)]
         scene.add(Line(((left + 2, top), (left + 2, scene.height - 6)), weight=3))
@@ -137,4 +142,4 @@ def _description(run: Trace, names: list[str], verdict: str) -> str:
     values = "; ".join(f"{show_node(name)} is {show(last[name], 60)}" for name in names if name in last)
     ending = f" It raised {type(run.error).__name__}." if run.error else ""
     summary = f"Timeline of {count(len(run.steps), 'step')}. At the end, {values or 'nothing is set'}."
-    return f"{summary}{ending} {verdict}".strip()
+    return " ".join([f"{summary}{ending}", *(remark.sentence for remark in caveats(run)), verdict]).strip()
