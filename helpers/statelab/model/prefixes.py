@@ -55,20 +55,16 @@ class Prefix:
         return whole[: self.length]
 
 
-class _BuiltOnDemand:
+class _BuiltOnDemand(property):
     """Wraps a slot, so that a `Prefix` in it reads as the value that it stands for."""
 
     def __init__(self, slot: Any) -> None:
+        super().__init__(self._read, slot.__set__)
         self.slot = slot
 
-    def __get__(self, record: Any, owner: type | None = None) -> Any:
-        if record is None:
-            return self
+    def _read(self, record: Any) -> Any:
         value = self.slot.__get__(record)
         return value.build() if type(value) is Prefix else value
-
-    def __set__(self, record: Any, value: Any) -> None:
-        self.slot.__set__(record, value)
 
 
 def built_on_demand(*names: str) -> Callable[[_Record], _Record]:

@@ -106,7 +106,7 @@ class Watch:
 
     def _note_batch(self, values: Sequence[Any], left: Any, result: Any) -> None:
         overwrites = [self._field.rule == "delta" and versions.get_overwrite(value)[0] for value in values]
-        others: How = "ignored" if any(overwrites) else "batch"
+        others: How = "ignored" if any(overwrites) and versions.DELTA_OVERWRITE_DROPS_OTHERS else "batch"
         for index, is_overwrite in enumerate(overwrites):
             self._note(index, left, result, "overwrite" if is_overwrite else others)
 
