@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from statelab.diagnosis.diagnosing import diagnose
+from statelab.model.loading import from_document
 from statelab.model.records import Trace
+from statelab.model.saving import as_document
 from statelab.phrasing import clean, count
 from statelab.recording.programs.listening import Recording, record
 
@@ -94,19 +96,32 @@ def _report(runs: Recording, output: Path | None, redact: Sequence[str]) -> bool
     if not runs:
         _say("No StateGraph ran in this process. A graph in a child process or on a remote server is not recorded.")
         return output is None
+    hidden = [[name for name in redact if _has_key(run, name)] for run in runs]
+    if unknown := set(redact).difference(*hidden):
+        # A misspelt name would put on the screen and in the file exactly what the user wants to keep out.
+        _say(f"Nothing is shown or saved: no trace has a field or key {clean(min(unknown))!r} to redact.")
+        return False
     is_saved = True
-    for number, run in enumerate(runs, 1):
+    for number, (run, names) in enumerate(zip(runs, hidden, strict=True), 1):
         _say(f"\n{number}. {_summary(run)}")
-        _say(str(diagnose(run.redacted(redact) if redact else run)))
+        _say(str(diagnose(from_document(as_document(run, redact=names)) if names else run)))
         if output:
             path = output if number == 1 else output.with_stem(f"{output.stem}-{number}")
             try:
-                run.save(path, redact=redact)
+                run.save(path, redact=names)
                 _say(f"Saved as {path}")
             except (OSError, ValueError) as error:
                 _say(f"Not saved: {error}")
                 is_saved = False
     return is_saved
+
+
+def _has_key(run: Trace, name: str) -> bool:
+    try:
+        as_document(run, redact=[name])
+    except ValueError:
+        return False
+    return True
 
 
 def _summary(run: Trace) -> str:

@@ -69,6 +69,12 @@ def test_a_module_can_be_recorded_and_a_field_hidden_from_the_file_and_the_findi
     assert CARD not in done.stderr + (project / "run-2.json").read_text(encoding="utf-8")
 
 
+def test_a_misspelt_name_to_redact_lets_nothing_out(project):
+    done = record("-o", "run.json", "--redact", "cards", "app.py")
+    assert done.returncode == 1 and "'cards'" in done.stderr and CARD not in done.stderr
+    assert not list(project.glob("*.json"))
+
+
 @pytest.mark.parametrize("ending", ["sys.exit(3)", "sys.exit('Sorry')", "1 / 0"])
 def test_the_program_ends_as_it_would_and_what_ran_is_saved(project, ending):
     (project / "app.py").write_text(f"{APP}    {ending}\n")

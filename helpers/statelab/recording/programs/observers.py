@@ -85,6 +85,7 @@ class CallObserver(Observer):
         self.context: Any = None
         self.first_checkpoint: str | None = None  # The id of the saved checkpoint that it began from, if any.
         self.last_checkpoint: str | None = None
+        self._emitted: Any = None  # Still live, because a later node may mutate what `invoke` is going to return.
         self._patches = ExitStack()
 
     def entering(self, loop: Any) -> None:
@@ -103,7 +104,7 @@ class CallObserver(Observer):
         if not self._has_failed:
             with self._guarded():
                 for output in values():
-                    self.output = self.live.snapshot_of_update(output)
+                    self._emitted = output
 
     def leaving(self, error: BaseException | None) -> None:
         loop = self.loop
@@ -112,14 +113,21 @@ class CallObserver(Observer):
         if loop is None:
             return
         self.last_checkpoint = loop.checkpoint["id"]
-        interrupts = [each for step in self.steps[-1:] for task in step.tasks for each in task.interrupts]
-        if self.error or self.is_out_of_steps:
-            self.output = None
-        elif interrupts:
-            fields = self.output if isinstance(self.output, dict) else {}
-            self.output = fields | {versions.INTERRUPT: freeze(interrupts)}
         if self.is_out_of_steps:
             self._await_error(loop.manager)
+        elif not self.error and not self._has_failed:
+            with self._guarded():
+                self.output = self._returned_by_invoke()
+        self._emitted = None
+
+    def _returned_by_invoke(self) -> Any:
+        """What `invoke` returns. Of a stream, what `invoke` would have returned in its place."""
+        output = self.live.snapshot_of_update(self._emitted)
+        interrupts = [each for step in self.steps[-1:] for task in step.tasks for each in task.interrupts]
+        if not interrupts:
+            return output
+        fields = output if isinstance(output, dict) else {}
+        return fields | {versions.INTERRUPT: freeze(interrupts)}
 
     def _is_stopped_by(self, error: BaseException | None) -> bool:
         return isinstance(error, GeneratorExit | asyncio.CancelledError | KeyboardInterrupt)
