@@ -59,6 +59,12 @@ def test_objects_of_the_users_classes_are_drawn_the_same_from_a_file(value, tmp_
     assert_same_pictures(run, loaded(run, tmp_path))
 
 
+def test_a_redacted_value_is_marked_and_is_not_called_unchanged(tmp_path):
+    table = str(sl.timeline(loaded(sl.trace(day_out(), {}), tmp_path, redact=["last"])))
+    assert "<redacted>" in table
+    assert "same value" not in table
+
+
 def test_a_value_that_could_not_be_copied_is_named():
     assert "Could not be copied: held (lock)." in str(sl.timeline(sl.trace(holding(threading.Lock()), {})))
 

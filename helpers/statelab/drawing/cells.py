@@ -55,7 +55,7 @@ def cell_of(run: Trace, step: Step, name: str, ids: MessageIds) -> Cell | None:
     if field.rule == "untracked" and "untracked" in run.not_observed:
         return Cell("quiet", (), "not saved") if earlier is None else None
     if step.source == "unsaved" and not same(before, after):
-        return _holding("unseen", [Note("writes not saved")], before, after, ids)
+        return _holding("unseen", [Note("writes not observed")], before, after, ids)
     if name in step.edits:
         was = merges[-1].result if merges else before
         return _holding("edited", [Note(f"✎ edited, was {show(was, _NOTE_WIDTH)}")], ABSENT, step.edits[name], ids)

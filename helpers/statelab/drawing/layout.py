@@ -36,7 +36,7 @@ _LEGEND = {
     "mutated": "⚠ changed in place",
     "edited": "✎ edited for the fork",
     "lost": "✕ lost or refused",
-    "unseen": "changed by writes that were not saved",
+    "unseen": "changed in steps that were not saved",
 }
 
 Badges = Mapping[tuple[int, Any], tuple[str, str]]
