@@ -163,3 +163,10 @@ def test_recording_neither_advances_a_generator_nor_copies_a_marker():
     graph = chain(Box, read=lambda state: {"log": [*state["thing"], state["things"][0] is marker]}).compile()
 
     assert sl.trace(graph, {"thing": (n for n in range(2)), "things": [marker]}).output["log"] == [0, 1, True]
+
+
+def test_the_default_step_limit_lets_a_long_run_finish():
+    builder = chain(count=lambda state: {"spent": 1})
+    builder.add_conditional_edges("count", lambda state: END if state["spent"] == 600 else "count")
+
+    assert sl.trace(builder.compile(), {}, config={"recursion_limit": 1000}).error is None

@@ -27,6 +27,7 @@ def run_plainly(graph):
     return asyncio.run(graph.ainvoke({}))
 
 
+@pytest.mark.filterwarnings("ignore:.*is in beta")
 @pytest.mark.parametrize("can_stream", [True, False])
 @pytest.mark.parametrize("way", WAYS)
 def test_a_call_is_recorded_once_and_made_as_without_a_trace(way, can_stream):

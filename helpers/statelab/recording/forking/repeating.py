@@ -90,7 +90,7 @@ def _callbacks(kind: Any, request: Request, config: Any) -> tuple[Any, dict[str,
     arguments = {
         "serialized": model._serialized,
         "messages": [freeze(list(request.messages))],
-        "invocation_params": freeze(request.settings["reported"]),
+        "invocation_params": model._get_invocation_params(**freeze(request.settings["options"])),
         "name": config.get("run_name"),
         "run_id": config.get("run_id"),
     }

@@ -41,9 +41,11 @@ class Replies:
         self, model: BaseChatModel, messages: tuple[BaseMessage, ...], options: Mapping[str, Any], form: Form
     ) -> Request:
         """A snapshot of a request. An agent sends the same tools every time, so unchanged settings are shared."""
-        settings = {"reported": model._get_invocation_params(**options), "standard": model._get_ls_params(**options)}
-        # The options are compared as they were given too, because a model may leave secrets out of what it reports.
-        settings["given"] = dict(options)
+        settings = {
+            "identity": model._identifying_params,
+            "standard": model._get_ls_params(**options),  # It has the temperature even where the identity is empty.
+            "options": options,
+        }
         latest = self._latest_settings.get(id(model))
         if latest is None or not _is_unchanged(settings, latest):
             latest = self._latest_settings[id(model)] = freeze(settings)
