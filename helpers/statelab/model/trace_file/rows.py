@@ -83,7 +83,7 @@ class Rows:
 
 
 def _remember(recent: deque[Any], number: int, value: Any) -> None:
-    """Put a value first. The oldest is forgotten, unless it is the longest: many updates can come between two states."""
+    """Put a value first and forget the oldest, unless that is the longest: updates come between two states."""
     recent.appendleft((number, value))
     if len(recent) > _REMEMBERED:
         oldest = recent.pop()

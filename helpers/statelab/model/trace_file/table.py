@@ -27,7 +27,7 @@ An object's contents are what it holds as a subclass of list, dict, str and the 
 it is shown by its attributes or contents. A variant is a number that tells apart values which differ only in what the
 file does not hold.
 
-One row breaks the rule: in `["cycle", row]` the row is a later one, which holds this one. It is how a value holds itself.
+One row breaks the rule: in `["cycle", row]` the row is a later one, which holds this one. So a value can hold itself.
 """
 
 from collections.abc import Iterator, Sequence
@@ -124,11 +124,13 @@ def _is_run(part: Any, number: int, lengths: list[int]) -> bool:
 def _check_sizes(rows: Sequence[Any]) -> None:
     sizes: list[int] = []
     depths: list[int] = []
+    lengths: list[int] = []  # What it costs to copy each value, without what is inside its items.
     work = 0
     for row, parts in zip(rows, expanded(rows), strict=True):
         if type(row) is not list:
             sizes.append(1 + len(row) // _CHARACTERS_PER_ITEM if type(row) is str else 1)
             depths.append(0)
+            lengths.append(sizes[-1])
             continue
         kind = row[0]
         # Each step holds the whole state, so a record's size says nothing. Records are counted as they are built.
@@ -137,8 +139,8 @@ def _check_sizes(rows: Sequence[Any]) -> None:
         # Loading walks through all of a value that it has to hash, join, decode or print.
         if kind in ("dict", "fields"):
             work += sum(map(sizes.__getitem__, parts[::2]))
-        elif kind == "object":
-            work += sum(map(sizes.__getitem__, parts[2:3])) // _CHARACTERS_PER_ITEM
+        elif kind in ("object", "class"):
+            work += sum(map(lengths.__getitem__, parts))
         elif kind not in ("list", "tuple"):
             work += size
         if size > MAX_VALUE_SIZE:
@@ -149,3 +151,4 @@ def _check_sizes(rows: Sequence[Any]) -> None:
             raise TraceFileError(f"It is too deep: its values are nested more than {MAX_DEPTH:,} levels.")
         sizes.append(size)
         depths.append(depth)
+        lengths.append(len(parts) if kind in ("list", "tuple", "dict") else size)

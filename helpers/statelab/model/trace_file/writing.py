@@ -62,8 +62,7 @@ class Writer:
         self._open[key] = []
         number = self._written[key] = self._write(value, place, depth + 1)
         for cycle in self._open.pop(key):
-            # A cycle is left without a holder if what held it was hidden.
-            self.rows[cycle] = ["cycle", number] if number > cycle else None
+            self.rows[cycle] = ["cycle", number]
         self._alive.append(value)
         return number
 
@@ -273,7 +272,7 @@ class Writer:
 
 
 def _is_named_pair(value: Any, place: str) -> bool:
-    """A task's writes are pairs of a field and a value, and a Command's update can be. ("user", "Hello") is a message."""
+    """A task's writes are pairs of a field and a value, as a Command's update can be. ("user", "Hi") is a message."""
     if type(value) is not tuple or len(value) != 2 or not isinstance(value[0], str):
         return False
     return value[0] not in ROLES or place in ("writes[]", "update[]")
