@@ -169,9 +169,9 @@ def test_a_stream_that_is_left_early_runs_and_saves_no_more_than_it_would():
     plain = leave_early()
     with sl.record() as runs:
         assert leave_early() == plain
-    assert outline(runs[0]) == ["input", "a: stopped"]
+    (last_saved, next_nodes), last = plain[0], runs[0].steps[-1]
+    assert (last.status, last.state, last.nodes) == ("stopped", last_saved, next_nodes)
     assert runs[0].error is None and not sl.diagnose(runs[0])
-    assert runs[0].steps[-1].state["log"] == []
 
 
 def test_a_cancelled_call_is_stopped_and_not_failed():
