@@ -176,9 +176,6 @@ def error_handler_task(graph: Any, checkpoint: Any, failed: Any, namespace: str,
     return failed._replace(id=task_id, name=name, path=(*failed.path[:3], "node_error_handler", False))
 
 
-saver_for_reading = checkpointer_of
-
-
 def migrate_checkpoint(graph: Any, checkpoint: Any) -> None:
     """Bring a checkpoint that an older LangGraph saved to the installed version's layout, in place."""
     graph._migrate_checkpoint(checkpoint)
