@@ -2,12 +2,15 @@
 
 import operator
 import re
+import tempfile
 import warnings
+from pathlib import Path
 from typing import Annotated, TypedDict
 
 from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
+from tests.model.round_trip import reloaded
 
 import statelab as sl
 
@@ -74,12 +77,27 @@ def result(id_):
     return ToolMessage("found", tool_call_id=id_)
 
 
+def from_file(run, **options):
+    """A run as it comes back from a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        return reloaded(run, Path(folder), **options)
+
+
+def findings_on(run):
+    """The findings on a run, which must be just those on its saved and loaded copy."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", RuntimeWarning)
+        findings, after_loading = sl.diagnose(run), sl.diagnose(from_file(run, untracked=True))
+    assert list(after_loading) == list(findings)
+    assert after_loading.not_checked == findings.not_checked
+    return findings
+
+
 def diagnosed(graph, *inputs, **options):
     """The findings on a run, once they have passed the checks that hold for all findings."""
     run = sl.trace(graph, *(inputs or [{}]), **options)
-    with warnings.catch_warnings():
-        warnings.simplefilter("error", RuntimeWarning)
-        findings = sl.diagnose(run)
+    findings = findings_on(run)
+    assert not findings.not_checked
     assert sum(finding.level == "error" for finding in findings) == (run.error is not None)
     for finding in findings:
         assert finding.step is None or 0 <= finding.step < len(run.steps)

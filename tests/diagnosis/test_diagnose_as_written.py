@@ -1,9 +1,8 @@
 """Whole programs as users write them: two faulty shapes of each kind with their mended twins, and correct ones."""
 
 import pytest
+from tests.diagnosis.graphs import findings_on
 from tests.diagnosis.running import faulty, mended, programs, run_of
-
-import statelab as sl
 
 pytestmark = pytest.mark.filterwarnings("error:diagnose left out")
 
@@ -25,16 +24,16 @@ NEED_SOURCE = {
 
 @pytest.mark.parametrize("title", FAULTY)
 def test_the_fault_is_the_only_kind_found(title):
-    assert {each.kind for each in sl.diagnose(run_of(faulty(FAULTY[title])))} == {title.split()[0]}
+    assert {each.kind for each in findings_on(run_of(faulty(FAULTY[title])))} == {title.split()[0]}
 
 
 @pytest.mark.parametrize("title", FAULTY)
 def test_without_source_the_fault_is_found_or_nothing_is(title):
-    found = {each.kind for each in sl.diagnose(run_of(faulty(FAULTY[title]), source=False))}
+    found = {each.kind for each in findings_on(run_of(faulty(FAULTY[title]), source=False))}
     assert found == (set() if title in NEED_SOURCE else {title.split()[0]})
 
 
 @pytest.mark.parametrize("title", CORRECT)
 def test_a_correct_program_raises_no_alarm_with_or_without_source(title):
-    assert [each.level for each in sl.diagnose(run_of(CORRECT[title]))] == NOTED.get(title, [])
-    assert {each.level for each in sl.diagnose(run_of(CORRECT[title], source=False))} <= {"note"}
+    assert [each.level for each in findings_on(run_of(CORRECT[title]))] == NOTED.get(title, [])
+    assert {each.level for each in findings_on(run_of(CORRECT[title], source=False))} <= {"note"}

@@ -13,7 +13,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt import ToolNode, create_react_agent, tools_condition
 from langgraph.types import Command, Send, interrupt
-from tests.diagnosis.graphs import LOG, SUM, chain, fields, is_clean
+from tests.diagnosis.graphs import LOG, SUM, chain, fields, findings_on, is_clean
 
 import statelab as sl
 from statelab.course.offline_model.chat import OfflineChatModel
@@ -108,4 +108,4 @@ def test_a_tool_node():
 def test_a_fork_is_no_fault():
     graph = chain(fields(n=SUM, messages=list), {"n": 1}, lambda s: {"messages": [*s["messages"], AIMessage("b")]})
     run = sl.trace(graph, {"messages": [("user", "a")]})
-    assert not sl.diagnose(run.fork(1, {"n": 0, "messages": []}))
+    assert not findings_on(run.fork(1, {"n": 0, "messages": []}))

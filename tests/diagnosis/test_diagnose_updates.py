@@ -12,7 +12,7 @@ from langgraph.graph import END, MessagesState
 from langgraph.managed import RemainingSteps
 from langgraph.types import Command, Overwrite, Send
 from pydantic import BaseModel
-from tests.diagnosis.graphs import LOG, SUM, chain, fields, finds, is_clean, routed, side_by_side, stop
+from tests.diagnosis.graphs import LOG, SUM, chain, fields, findings_on, finds, is_clean, routed, side_by_side, stop
 
 import statelab as sl
 
@@ -132,7 +132,7 @@ def test_a_change_far_into_a_value_is_the_part_quoted():
 
 def test_an_update_is_not_blamed_for_the_reducer_or_for_a_fork():
     graph = chain(fields(log=LOG), {"log": [1]}, {"log": [2]})
-    assert "The update is sound" in sl.diagnose(sl.trace(graph, {}).fork(1, {"log": "x"}))[0].fix
+    assert "The update is sound" in findings_on(sl.trace(graph, {}).fork(1, {"log": "x"}))[0].fix
     graph = chain(fields(log=list), {"log": "x"})
     finds("error node_error", graph, reducers={"log": operator.or_}, says="swapped that reducer in")
 

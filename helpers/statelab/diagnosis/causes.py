@@ -7,7 +7,7 @@ from dataclasses import replace
 from langgraph.errors import GraphRecursionError, InvalidUpdateError
 from pydantic import ValidationError
 
-from statelab.diagnosis.evidence import Failure, routed_on
+from statelab.diagnosis.evidence import Failure
 from statelab.diagnosis.findings import Finding
 from statelab.diagnosis.quoting import code, quote_error
 from statelab.diagnosis.rules.failures import last_round
@@ -18,11 +18,12 @@ from statelab.model.values import ABSENT
 _LEAVE_NO_VALUE = ("dropped_key", "default_ignored", "narrowed_state", "send_payload", "in_place_mutation")
 _LEAVE_WRONG_TYPE = ("overwrite_wrapper_stored", "reducer_seed", "impure_reducer", "type_lost_in_checkpoint")
 _CHANGE_NOTHING = ("dropped_key", "in_place_mutation", "cannot_reset", "removal_ignored", "reducer_seed")
+# To be blamed for an error, a dropped key must be more like the missing one than a mere suggestion has to be.
+_MISSPELLING_LIKENESS = 0.75
 
 
-def as_error(pair: tuple[Finding, Failure]) -> Iterator[Finding]:
+def as_error(finding: Finding, failure: Failure) -> Iterator[Finding]:
     """The finding as the run's error, if it led to the failure."""
-    finding, failure = pair
     error = failure.error
     if isinstance(error, GraphRecursionError):
         if not _kept_it_looping(finding, failure):
@@ -30,7 +31,8 @@ def as_error(pair: tuple[Finding, Failure]) -> Iterator[Finding]:
         outcome = "the loop never ended"
     elif _left_no_value(finding, failure) or _left_wrong_type(finding, failure) or _caused_conflict(finding, failure):
         is_long = isinstance(error, ValidationError | InvalidUpdateError)
-        outcome = f"{failure.culprit} raised {code(type(error).__name__) if is_long else quote_error(error)}"
+        raised = code(type(error).__name__) if is_long else quote_error(error)
+        outcome = f"{failure.culprit} raised {raised}"
     else:
         return
     yield replace(finding, level="error", message=f"{finding.message.removesuffix('.')}; that is why {outcome}.")
@@ -45,7 +47,8 @@ def _left_no_value(finding: Finding, failure: Failure) -> bool:
     if failure.step and key in failure.step.before:
         return False
     return finding.field == key or (
-        finding.kind == "dropped_key" and bool(difflib.get_close_matches(finding.field, [key], cutoff=0.75))
+        finding.kind == "dropped_key"
+        and bool(difflib.get_close_matches(finding.field, [key], cutoff=_MISSPELLING_LIKENESS))
     )
 
 
@@ -55,7 +58,7 @@ def _left_wrong_type(finding: Finding, failure: Failure) -> bool:
         return False
     value = failure.step.before.get(name, ABSENT)
     was_restored = finding.kind == "type_lost_in_checkpoint"
-    if not was_restored and fits(value, failure.scope.run.fields[name].type) and finding.level == "note":
+    if not was_restored and fits(value, failure.scope.run.fields[name].hint) and finding.level == "note":
         return False
     if isinstance(error, ValidationError):
         return any(each["loc"][:1] == (name,) for each in error.errors())
@@ -83,8 +86,8 @@ def _kept_it_looping(finding: Finding, failure: Failure) -> bool:
     if finding.kind not in _CHANGE_NOTHING or not any(finding.node in step.nodes for step in steps):
         return False
     before, after = steps[0].before, steps[-1].state
-    if same(dict(before), dict(after)):
+    if not failure.scope.concealed and same(dict(before), dict(after)):
         return True
     name = finding.field or ""
-    watched = any(routed_on(task, name) for step in steps for task in step.tasks)
+    watched = any(failure.scope.routed_on(task, name) for step in steps for task in step.tasks)
     return watched and (finding.kind == "removal_ignored" or same(before.get(name), after.get(name)))

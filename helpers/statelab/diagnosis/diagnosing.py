@@ -1,25 +1,23 @@
 """Say what went wrong in a recorded run."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any
 
-from statelab.diagnosis import causes
+from statelab.diagnosis import causes, gaps
 from statelab.diagnosis.evidence import Failure, Scope, failure_of, scopes_of
-from statelab.diagnosis.findings import LEVELS, Finding, Findings
+from statelab.diagnosis.findings import LEVELS, Finding, Findings, Gap
 from statelab.diagnosis.rules import ECHOES, EXPLANATIONS, RULES
 from statelab.diagnosis.rules.failures import any_error
 from statelab.model.records import Trace
-
-Given = TypeVar("Given")
 
 
 def diagnose(run: Trace) -> Findings:
     """The state bugs that a run shows, errors first. It is empty, and so false, when there are none.
 
     A finding's level is "error" (the run raised, and this is why), "warning" (almost surely a bug) or "note" (it may be
-    intended). No node is run again.
+    intended). Its `not_checked` lists the checks for which the trace lacks the facts. No node is run again.
     """
     if not isinstance(run, Trace):
         raise TypeError(
@@ -27,32 +25,51 @@ def diagnose(run: Trace) -> Findings:
             "Record one first: sl.diagnose(sl.trace(graph, input))."
         )
     scopes = list(scopes_of(run))
-    found = [(scope, finding) for scope in scopes for rule in RULES for finding in _apply(rule, scope)]
+    checker = _Checker()
+    found = []
+    for scope in scopes:
+        for rule in RULES:
+            found += [(scope, finding) for finding in checker.apply(rule, scope, scope)]
+        checker.gaps += gaps.in_run(scope)
     if failure := failure_of(scopes):
-        found.insert(0, _explain(failure, found))
+        found.insert(0, next(_explanations(failure, found, checker)))
     placed = [scope.placed(finding) for scope, finding in found]
     placed.sort(key=lambda finding: (LEVELS.index(finding.level), finding.step or 0))
-    return Findings(_one_per_cause(placed))
+    return Findings(_one_per_cause(placed), dict.fromkeys(checker.gaps))
 
 
-def _apply(rule: Callable[[Given], Iterable[Finding]], given: Given) -> list[Finding]:
-    """A rule's findings. A value's own methods can raise anything, and that must not cost the other findings."""
-    try:
-        return list(rule(given))
-    except Exception as error:
-        name = rule.__name__
-        warnings.warn(f"diagnose left out its check {name}: {type(error).__name__}.", RuntimeWarning, stacklevel=4)
-        return []
+class _Checker:
+    """Runs rules, and keeps a list of those that could not be run."""
+
+    def __init__(self) -> None:
+        self.gaps: list[Gap] = []
+
+    def apply(self, rule: Callable[..., Iterable[Finding]], scope: Scope, *given: Any) -> list[Finding]:
+        """A rule's findings. A value's own methods can raise anything, and that must not cost the other findings."""
+        if gap := gaps.in_facts(rule, scope):
+            self.gaps.append(gap)
+            return []
+        try:
+            return list(rule(*given))
+        except Exception as error:
+            name, raised = rule.__name__, type(error).__name__
+            warnings.warn(f"diagnose left out its check {name}: {raised}.", RuntimeWarning, stacklevel=3)
+            self.gaps.append(Gap(f"the rule `{name}`", f"it raised `{raised}`"))
+            return []
 
 
-def _explain(failure: Failure, found: list[tuple[Scope, Finding]]) -> tuple[Scope, Finding]:
-    """The run's one error: a fault already found that led to it, or else the first explanation that fits."""
+def _explanations(
+    failure: Failure, found: list[tuple[Scope, Finding]], checker: _Checker
+) -> Iterator[tuple[Scope, Finding]]:
+    """The ways to explain the run's error, best first. The best is a fault, already found, that led to it."""
     for scope, finding in found:
         if scope is failure.scope:
-            for cause in _apply(causes.as_error, (finding, failure)):
-                return scope, cause if cause.step is not None else replace(cause, step=len(scope.run.steps) - 1)
-    explained = (finding for explain in EXPLANATIONS for finding in _apply(explain, failure))
-    return failure.scope, next(explained, None) or any_error(failure)
+            for cause in checker.apply(causes.as_error, scope, finding, failure):
+                yield scope, cause if cause.step is not None else replace(cause, step=len(scope.run.steps) - 1)
+    for explain in EXPLANATIONS:
+        for finding in checker.apply(explain, failure.scope, failure):
+            yield failure.scope, finding
+    yield failure.scope, any_error(failure)
 
 
 def _one_per_cause(findings: list[Finding]) -> list[Finding]:

@@ -2,14 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from statelab.diagnosis.concealment import concealed_fields
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.node_code import Code, code_of
-from statelab.diagnosis.quoting import code
-from statelab.model.declarations import Field
-from statelab.model.records import Merge, Step, Task, Trace
+from statelab.diagnosis.quoting import code, lower_case
+from statelab.model.declarations import Field, Rule
+from statelab.model.records import Merge, Step, Task, Trace, Unobserved
+from statelab.model.trials import Question, Trial
+from statelab.model.trying import trials_of
 from statelab.model.values import ABSENT, START
+
+# The words that rules look for come early in an error's text, and the rest can be a whole state.
+_ERROR_TEXT_LENGTH = 2000
+_TAKE_BATCHES = ("delta", "topic", "custom")
 
 
 class Write(NamedTuple):
@@ -29,32 +37,77 @@ class Write(NamedTuple):
         return Finding(kind, level, self.merge.field, self.merge.writer, self.step.index, message, fix, lesson)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Scope:
     """One graph's run: the whole of a trace, or one call of a subgraph."""
 
     run: Trace
     tasks: list[tuple[Step, Task]]
-    writes: dict[str, list[Write]]  # By field, for every field. Writes that were refused or paused are left out.
+    # By field, for every field. Writes that were refused or paused, or whose result was not observed, are left out.
+    writes: dict[str, list[Write]]
     caller: "tuple[Scope, Step, Task] | None"
+    concealed: frozenset[str]  # The fields with a value that the trace does not hold.
+    incomplete: frozenset[str]  # The fields that have, or may have, a write that was not observed whole.
 
-    def fields(self, *rules: str) -> Iterator[tuple[Field, list[Write]]]:
-        """Each field that merges by one of these rules, or by any if none is given, with its writes."""
-        return ((each, self.writes[name]) for name, each in self.run.fields.items() if not rules or each.rule in rules)
+    @property
+    def not_observed(self) -> frozenset[Unobserved]:
+        """What this run's trace could not see."""
+        return self.run.not_observed
+
+    def fields(self, *rules: Rule) -> Iterator[tuple[Field, list[Write]]]:
+        """Each field that merges by one of these rules, or by any if none is given, with its observed writes."""
+        for name, field in self.run.fields.items():
+            if name not in self.concealed and (not rules or field.rule in rules):
+                yield field, self.writes[name]
+
+    def histories(self, *rules: Rule) -> Iterator[tuple[Field, list[Write]]]:
+        """Like `fields`, for a rule that must see every write to a field."""
+        return ((field, writes) for field, writes in self.fields(*rules) if field.name not in self.incomplete)
+
+    def trial(self, question: Question, field: str) -> Trial | None:
+        """The trial of the user's own code that answered this question about a field with a yes, if one did."""
+        return self._trials.get((question, field))
+
+    @cached_property
+    def _trials(self) -> dict[tuple[Question, str], Trial]:
+        return {(each.question, each.field): each for each in trials_of(self.run)}
 
     def code(self, node: str) -> Code | None:
         """A node's code, where it can be read."""
-        declared = self.run.blueprint.nodes.get(node)
-        return code_of(declared.function) if declared else None
+        return code_of_node(self.run, node)
+
+    def router_code(self, node: str, router: str) -> Code | None:
+        """The code of one of the routers after a node, where it can be read."""
+        routers = self.run.blueprint.routers.get(node, ())
+        return code_of(next((each for each in routers if each.name == router), None))
+
+    def routed_on(self, task: Task, field: str) -> bool:
+        """Whether the code of one of a task's routers names a field."""
+        if "routes" in self.not_observed:
+            # Every router that a node declares runs when the node has finished.
+            routers = [each.name for each in self.run.blueprint.routers.get(task.node, ())]
+        else:
+            routers = [route.router for route in task.routes]
+        return any((found := self.router_code(task.node, router)) and field in found.reads for router in routers)
 
     def may_read(self, node: str, field: str) -> bool:
         """False only where a node's code shows that it does not look at a field."""
         found = self.code(node)
         return node != START and (found is None or found.may_read(field))
 
+    def ran_subgraph(self, task: Task) -> bool:
+        """Whether a task ran a subgraph, even one that left no trace."""
+        node = self.run.blueprint.nodes.get(task.node)
+        return bool(task.subgraphs) or ("subgraphs" in self.not_observed and node is not None and node.has_subgraph)
+
     def last_write(self, field: str, before: int) -> Write | None:
         """The latest write to a field before a step."""
         return next((write for write in reversed(self.writes.get(field, ())) if write.step.index < before), None)
+
+    @property
+    def outermost(self) -> Trace:
+        """The run that is being diagnosed."""
+        return self.caller[0].outermost if self.caller else self.run
 
     def placed(self, finding: Finding) -> Finding:
         """A finding of this scope, as seen from the outermost run."""
@@ -64,10 +117,7 @@ class Scope:
         while scope.caller:
             scope, step, task = scope.caller
             path.append(task.node)
-        message = finding.message
-        if not message.startswith(("LangGraph", "Pydantic")):
-            message = message[0].lower() + message[1:]
-        message = f"In the subgraph {code(' > '.join(reversed(path)))}, {message}"
+        message = f"In the subgraph {code(' > '.join(reversed(path)))}, {lower_case(finding.message)}"
         return replace(finding, node=task.node, step=step.index, message=message)
 
 
@@ -75,12 +125,20 @@ def scopes_of(run: Trace, caller: tuple[Scope, Step, Task] | None = None) -> Ite
     """The run, then every subgraph's run within it."""
     tasks = [(step, task) for step in run.steps for task in step.tasks]
     writes: dict[str, list[Write]] = {name: [] for name in run.fields}
+    incomplete = set(run.fields) if "steps" in run.not_observed else set()
     for step in run.steps:
-        if step.status != "paused":
-            for write in writes_of(step):
-                if write.merge.how != "refused":
-                    writes[write.merge.field].append(write)
-    scope = Scope(run, tasks, writes, caller)
+        if step.status == "paused":
+            continue
+        unknown = _without_results(run, step) if "merge_results" in run.not_observed else set()
+        incomplete |= unknown
+        for write in writes_of(step):
+            if write.merge.how != "refused" and write.merge.field not in unknown:
+                writes[write.merge.field].append(write)
+    is_loaded = (caller[0].outermost if caller else run).origin == "file"
+    concealed = concealed_fields(run) if is_loaded else set()
+    if "untracked" in run.not_observed:
+        concealed |= {name for name, field in run.fields.items() if field.rule == "untracked"}
+    scope = Scope(run, tasks, writes, caller, frozenset(concealed), frozenset(incomplete))
     yield scope
     for step, task in tasks:
         for child in task.subgraphs:
@@ -88,23 +146,24 @@ def scopes_of(run: Trace, caller: tuple[Scope, Step, Task] | None = None) -> Ite
                 yield from scopes_of(child, (scope, step, task))
 
 
-def writes_of(step: Step) -> list[Write]:
-    """A step's merges, each with its task. Sends share a node's name, so they are paired by order."""
-    if len(step.tasks) == 1:
-        return [Write(step, step.tasks[0], merge) for merge in step.merges]
-    writers: dict[tuple[str, str], list[Task]] = {}
-    for task in reversed(step.tasks):
-        for name, _ in task.writes:
-            writers.setdefault((name, task.node), []).append(task)
-    return [
-        Write(step, (writers.get((merge.field, merge.writer)) or [Task(merge.writer)]).pop(), merge)
+def _without_results(run: Trace, step: Step) -> set[str]:
+    """The fields whose merges are given as one batch, although LangGraph made them one by one."""
+    return {
+        merge.field
         for merge in step.merges
-    ]
+        if merge.how == "batch" and (merge.result is ABSENT or run.fields[merge.field].rule not in _TAKE_BATCHES)
+    }
 
 
-def routed_on(task: Task, field: str) -> bool:
-    """Whether the code of one of a task's routers names a field."""
-    return any((found := code_of(route.function)) and field in found.reads for route in task.routes)
+def writes_of(step: Step) -> list[Write]:
+    """A step's merges, each with its task."""
+    return [Write(step, step.tasks[merge.task], merge) for merge in step.merges]
+
+
+def code_of_node(run: Trace, node: str) -> Code | None:
+    """The code of one of a run's nodes, where it can be read."""
+    declared = run.blueprint.nodes.get(node)
+    return code_of(declared.code) if declared else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,24 +184,28 @@ class Failure:
     def text(self) -> str:
         """What the error says."""
         try:
-            return str(self.error)[:2000]
+            return str(self.error)[:_ERROR_TEXT_LENGTH]
         except Exception:
             return ""
 
     @property
     def in_router(self) -> bool:
         """Whether a router raised."""
+        if "routes" in self.scope.not_observed:
+            return False
         return bool(self.task and self.task.routes and self.task.routes[-1].chose is ABSENT)
 
     @property
     def in_writing(self) -> bool:
         """Whether the node had returned, and no router raised: its update, or the state made from it, was refused."""
+        if "returned" in self.scope.not_observed:
+            return False
         return bool(self.task and self.task.returned is not ABSENT and not self.in_router)
 
     @property
     def read(self) -> Any:
-        """What the node or router that raised was handed."""
-        if self.task is None or self.in_writing:
+        """What the node or router that raised received."""
+        if self.task is None or self.in_writing or "read" in self.scope.not_observed:
             return ABSENT
         return self.task.routes[-1].read if self.in_router else self.task.read
 
@@ -151,7 +214,9 @@ class Failure:
         """The code of the node or router that raised."""
         if self.task is None:
             return None
-        return code_of(self.task.routes[-1].function) if self.in_router else self.scope.code(self.task.node)
+        if self.in_router:
+            return self.scope.router_code(self.task.node, self.task.routes[-1].router)
+        return self.scope.code(self.task.node)
 
     @property
     def missing(self) -> str | None:
@@ -171,6 +236,8 @@ class Failure:
             return "the run"
         if self.in_router:
             return "the first router" if self.task.node == START else f"the router after {code(self.task.node)}"
+        if "routes" in self.scope.not_observed and self.task.node in self.scope.run.blueprint.routers:
+            return "the run" if self.task.node == START else f"{code(self.task.node)} or the router after it"
         return code(self.task.node)
 
     def finding(self, kind: str, field: str | None, message: str, fix: str, lesson: str) -> Finding:

@@ -4,14 +4,17 @@ import html
 import re
 import textwrap
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from statelab.phrasing import clean, count, cut
 
 Level = Literal["error", "warning", "note"]
 
 LEVELS: tuple[Level, ...] = ("error", "warning", "note")
+_LINE_WIDTH = 100
+_NAME_WIDTH = 40
 _SYMBOLS = {"error": "✕", "warning": "▲", "note": "○"}
 _COLOURS = {
     "error": "var(--jp-error-color1, #d32f2f)",
@@ -47,37 +50,79 @@ class Finding:
     lesson: str  # The name of a notebook, without its ending.
 
 
-class Findings(tuple[Finding, ...]):
-    """The findings on one run, errors first. It is false when there are none."""
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A check that could not be made, and why. In both, code stands between backticks."""
 
-    __slots__ = ()
+    check: str
+    reason: str
+
+
+class Findings(tuple[Finding, ...]):
+    """The findings on one run, errors first. It is false when there are none, even if `not_checked` has entries."""
+
+    not_checked: tuple[Gap, ...]
+
+    def __new__(cls, findings: Iterable[Finding] = (), not_checked: Iterable[Gap] = ()) -> Self:
+        made = super().__new__(cls, findings)
+        made.not_checked = tuple(not_checked)
+        return made
 
     def __repr__(self) -> str:
-        return "\n\n".join([_summary(self), *map(_as_text, self)])
+        gaps = [_gaps_as_text(heading, checks) for heading, checks in _by_reason(self.not_checked).items()]
+        return "\n\n".join([_summary(self), *map(_as_text, self), *gaps])
 
     def _repr_html_(self) -> str:
         heading = f'<div style="font-weight:600">{_summary(self)}</div>'
-        # Numbered as the timeline marks them.
+        # The findings are numbered as the timeline marks them.
         body = "".join(_as_html(finding, number) for number, finding in enumerate(self, 1))
+        body += "".join(_gaps_as_html(heading, checks) for heading, checks in _by_reason(self.not_checked).items())
         # The classes keep MathJax away from a value with dollar signs in it.
         return f'<div class="tex2jax_ignore mathjax_ignore" style="{_TEXT}">{heading}{body}</div>'
 
 
 def _summary(findings: Findings) -> str:
     levels = Counter(finding.level for finding in findings)
-    return ", ".join(count(levels[level], level) for level in LEVELS if levels[level]) or "No findings"
+    summary = ", ".join(count(levels[level], level) for level in LEVELS if levels[level]) or "No findings"
+    if not findings.not_checked:
+        return summary
+    joint = "and" if findings else "but"
+    return f"{summary}, {joint} {count(len(findings.not_checked), 'check')} could not be made"
+
+
+def _by_reason(gaps: Iterable[Gap]) -> dict[str, list[str]]:
+    """The checks that were not made, under one heading for each reason."""
+    groups: dict[str, list[str]] = {}
+    for gap in gaps:
+        groups.setdefault(f"Not checked, because {gap.reason}:", []).append(gap.check)
+    return groups
+
+
+def _gaps_as_text(heading: str, checks: list[str]) -> str:
+    lines = [heading]
+    for check in checks:
+        lines += textwrap.wrap(check, _LINE_WIDTH, initial_indent="  - ", subsequent_indent="    ")
+    return "\n".join(lines)
+
+
+def _gaps_as_html(heading: str, checks: list[str]) -> str:
+    items = "".join(f"<li>{_marked_up(check)}</li>" for check in checks)
+    return (
+        f'<div style="{_QUIET};margin-top:0.7em;overflow-wrap:anywhere">{_marked_up(heading)}'
+        f'<ul style="margin:0;padding-left:1.5em">{items}</ul></div>'
+    )
 
 
 def _place(finding: Finding) -> str:
     parts = (("step", finding.step), ("node", finding.node), ("field", finding.field))
-    return ", ".join(f"{word} {cut(clean(str(value)), 40)}" for word, value in parts if value is not None)
+    return ", ".join(f"{word} {cut(clean(str(value)), _NAME_WIDTH)}" for word, value in parts if value is not None)
 
 
 def _as_text(finding: Finding) -> str:
     place = _place(finding)
     lines = [f"{finding.level}: {finding.kind}" + (f" ({place})" if place else "")]
     for text in (finding.message, f"Fix: {finding.fix}", f"Lesson: {finding.lesson}"):
-        lines += textwrap.wrap(text, 100, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+        lines += textwrap.wrap(text, _LINE_WIDTH, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
     return "\n".join(lines)
 
 

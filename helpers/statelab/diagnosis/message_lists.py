@@ -23,9 +23,11 @@ def gist(item: Any) -> tuple[str | None, Any]:
     """Who says what. Two copies of a message have the same gist, whatever their ids."""
     if (speaker := role(item)) is None:
         return None, item
-    return speaker, item["content"] if isinstance(item, dict) else item[1] if isinstance(
-        item, tuple | list
-    ) else item.content
+    if isinstance(item, dict):
+        return speaker, item["content"]
+    if isinstance(item, tuple | list):
+        return speaker, item[1]
+    return speaker, item.content
 
 
 def id_of(item: Any) -> str | None:

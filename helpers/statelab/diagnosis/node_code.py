@@ -5,14 +5,13 @@ Values alone cannot tell `{"n": state["n"] + 1}` from a purchase that happens to
 
 import ast
 import functools
-import inspect
-import linecache
 from collections.abc import Mapping
 from dataclasses import dataclass
-from types import CodeType
-from typing import Any
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+from statelab.model.functions import Definition, Function, Source
+
+# Methods that reach any field. `items`, `keys` and `values` are also likely names for a field, so only a call counts.
+_WHOLE = frozenset({"get", "copy", "model_copy", "model_dump", "__dict__"})
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,40 +26,27 @@ class Code:
     assigned: dict[str, list[ast.expr]]  # What each local variable is given.
     stored: dict[tuple[str, str], list[ast.expr]]  # What `variable["key"]` or `variable.key` is given.
     returned: list[ast.expr]
-    neighbours: Mapping[str, list[Definition]]  # The functions of its file, by name.
+    helpers: Mapping[str, Definition]  # The functions of its file that it calls, by name.
 
     def may_read(self, field: str) -> bool:
         """Whether it may look at a field."""
         return self.hands_on or field in self.reads
 
 
-def code_of(function: Any) -> Code | None:
-    """A function's code, or None if it has no source, as one typed at a bare prompt has not."""
-    skipped = 0
-    for _ in range(10):
-        if isinstance(function, functools.partial):
-            function, skipped = function.func, skipped + len(function.args)
-        elif inspect.ismethod(function):
-            function, skipped = function.__func__, skipped + 1
-        elif inspect.isfunction(function):
-            if not hasattr(function, "__wrapped__"):
-                return _read(function.__code__, function.__code__.co_filename, skipped)
-            function = function.__wrapped__
-        elif callable(function) and not inspect.isclass(function) and inspect.isfunction(type(function).__call__):
-            function, skipped = type(function).__call__, skipped + 1
-        else:
-            break
-    return None
+def code_of(function: Function | None) -> Code | None:
+    """What a function's source says. None if it has no source, or none that this Python can parse."""
+    if function is None or function.source is None:
+        return None
+    return _read(function.source)
 
 
 def helper_of(code: Code, call: ast.Call) -> Code | None:
     """The function of the same file that a call reaches. Its `state` is the parameter given the state, if any."""
     name = getattr(call.func, "id", "")
-    found = code.neighbours.get(name, [])
-    if len(found) != 1 or name in code.assigned:
+    if name not in code.helpers or name in code.assigned:
         return None
     given = [index for index, each in enumerate(call.args) if getattr(each, "id", None) == code.state]
-    return _summarise(found[0], given[0] if given else None, code.neighbours)
+    return _summarise(code.helpers[name], given[0] if given else None, code.helpers)
 
 
 def key_read(node: ast.AST, state: str) -> str | None:
@@ -84,51 +70,86 @@ def called(node: ast.Call) -> str:
     return getattr(node.func, "attr", None) or getattr(node.func, "id", "")
 
 
-# Methods that reach any field. `items`, `keys` and `values` are also likely names for a field, so only a call counts.
-_WHOLE = frozenset({"get", "copy", "model_copy", "model_dump", "__dict__"})
-
-
 @functools.lru_cache(maxsize=512)
-def _read(compiled: CodeType, filename: str, skipped: int) -> Code | None:
-    neighbours = _definitions("".join(linecache.getlines(filename)))
-    tree = _find(compiled, neighbours.get(compiled.co_name, []))
-    return _summarise(tree, skipped, neighbours) if tree else None
+def _read(source: Source) -> Code | None:
+    tree = _parse(source.text)
+    if tree is None:
+        return None
+    helpers = {each.name: parsed for each in source.helpers if (parsed := _parse(each.text))}
+    return _summarise(tree, source.bound_parameters, helpers)
 
 
-def _summarise(tree: Definition, position: int | None, neighbours: Mapping[str, list[Definition]]) -> Code:
+def _parse(text: str) -> Definition | None:
+    # A lambda may run over several lines, which needs the brackets that stood around it in its file.
+    whole = f"({text})" if text.startswith("lambda") else text
+    try:
+        statements = ast.parse(whole).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+    match statements:
+        case [ast.FunctionDef() | ast.AsyncFunctionDef() as found] | [ast.Expr(value=ast.Lambda() as found)]:
+            return found
+    return None
+
+
+def _summarise(tree: Definition, position: int | None, helpers: Mapping[str, Definition]) -> Code:
+    """The facts about a function whose parameter at this position is the state."""
     parameters = [each.arg for each in (*tree.args.posonlyargs, *tree.args.args)]
     state = parameters[position] if position is not None and position < len(parameters) else ""
-    own, outer, reads = set(parameters), {"self"}, set[str]()
+    nodes = list(ast.walk(tree))
     assigned: dict[str, list[ast.expr]] = {}
     stored: dict[tuple[str, str], list[ast.expr]] = {}
-    returned = [tree.body] if isinstance(tree, ast.Lambda) else []
-    uses = 0
-    for node in ast.walk(tree):
-        if (key := key_read(node, state)) is not None:
-            uses -= 1
-            if not isinstance(getattr(node, "ctx", None), ast.Store):
-                reads.add(key)
-        match node:
-            case ast.Name(id=name) if name == state:
-                uses += 1
-            case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr=method)) if name == state:
-                uses += method not in _WHOLE
-            case ast.Return(value=ast.expr() as value):
-                returned.append(value)
-            case ast.Name(id=name, ctx=ast.Store()):
-                own.add(name)
-            case ast.Global(names=names) | ast.Nonlocal(names=names):
-                outer.update(names)
-            case ast.AugAssign() if (key := key_read(node.target, state)) is not None:
-                reads.add(key)
+    for node in nodes:
         for target, value in _assignments(node):
             match target:
                 case ast.Name(id=name):
                     assigned.setdefault(name, []).append(value)
                 case ast.Subscript(ast.Name(name), ast.Constant(str(part))) | ast.Attribute(ast.Name(name), part):
                     stored.setdefault((name, part), []).append(value)
-    hands_on = uses > 0 or not state
-    return Code(tree, state, frozenset(own - outer), frozenset(reads), hands_on, assigned, stored, returned, neighbours)
+    returned = [tree.body] if isinstance(tree, ast.Lambda) else []
+    returned += [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
+    return Code(
+        tree=tree,
+        state=state,
+        own_names=_own_names(nodes, parameters),
+        reads=_keys_read(nodes, state),
+        hands_on=not state or _hands_on(nodes, state),
+        assigned=assigned,
+        stored=stored,
+        returned=returned,
+        helpers=helpers,
+    )
+
+
+def _own_names(nodes: list[ast.AST], parameters: list[str]) -> frozenset[str]:
+    own, outer = set(parameters), {"self"}
+    for node in nodes:
+        match node:
+            case ast.Name(id=name, ctx=ast.Store()):
+                own.add(name)
+            case ast.Global(names=names) | ast.Nonlocal(names=names):
+                outer.update(names)
+    return frozenset(own - outer)
+
+
+def _keys_read(nodes: list[ast.AST], state: str) -> frozenset[str]:
+    read = [node for node in nodes if not isinstance(getattr(node, "ctx", None), ast.Store)]
+    # `state["n"] += 1` reads the key as well as setting it.
+    read += [node.target for node in nodes if isinstance(node, ast.AugAssign)]
+    return frozenset(key for node in read if (key := key_read(node, state)) is not None)
+
+
+def _hands_on(nodes: list[ast.AST], state: str) -> bool:
+    """Whether the state is mentioned more often than it is asked for one key."""
+    mentions = sum(isinstance(node, ast.Name) and node.id == state for node in nodes)
+    lookups = sum(key_read(node, state) is not None for node in nodes)
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Attribute(value=ast.Name(id=name), attr=method)):
+                if name == state and method not in _WHOLE:
+                    # `state.items()` was counted as a lookup of the field `items`, but it is a method.
+                    lookups -= 1
+    return mentions > lookups
 
 
 def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
@@ -144,39 +165,3 @@ def _assignments(node: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
         case ast.Call(func=ast.Attribute(value=ast.Name() as target, attr="extend" | "update"), args=[value]):
             return [(target, ast.BinOp(target, ast.BitOr(), value))]
     return []
-
-
-def _find(compiled: CodeType, named: list[Definition]) -> Definition | None:
-    found = [
-        each
-        for each in named
-        if min(part.lineno for part in (each, *getattr(each, "decorator_list", ()))) == compiled.co_firstlineno
-    ]
-    if len(found) > 1:
-        # Several lambdas start on this line. Ours is the innermost whose body holds all of its instructions.
-        spans = [((a, c), (b, d)) for a, b, c, d in compiled.co_positions() if a and b and d and c is not None]
-        found = [
-            each
-            for each in found
-            if isinstance(body := each.body, ast.expr)
-            and spans
-            and all(
-                (body.lineno, body.col_offset) <= start and end <= (body.end_lineno or 0, body.end_col_offset or 0)
-                for start, end in spans
-            )
-        ]
-    return found[-1] if found else None
-
-
-@functools.lru_cache(maxsize=16)
-def _definitions(source: str) -> dict[str, list[Definition]]:
-    """A file's functions by name, outer before inner."""
-    found: dict[str, list[Definition]] = {}
-    try:
-        tree = ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError):
-        return found
-    for node in ast.walk(tree):
-        if isinstance(node, Definition):
-            found.setdefault(getattr(node, "name", "<lambda>"), []).append(node)
-    return found

@@ -47,7 +47,9 @@ def origin_of(code: Code | None, field: str) -> Origin:
 def spelt_empty(code: Code | None, field: str) -> tuple[bool, ...]:
     """For each way in which the code adds to a field, whether it spells out an empty value such as `[]` or `0`."""
     nodes = [node for _, node in _places(code, field) if node is not None] if code else []
-    ways = [way for node in nodes for way in ((node.body, node.orelse) if isinstance(node, ast.IfExp) else (node,))]
+    ways: list[ast.expr] = []
+    for node in nodes:
+        ways += (node.body, node.orelse) if isinstance(node, ast.IfExp) else (node,)
     return tuple(
         is_empty_literal(way) for way in ways if not (isinstance(way, ast.Call) and called(way) == "Overwrite")
     )
@@ -80,9 +82,11 @@ def is_empty_literal(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and not node.value
 
 
-def _origin(node: ast.AST, code: Code, field: str, seen: frozenset[str]) -> Origin:
+def _origin(node: ast.AST, code: Code, field: str, seen: frozenset[str], calls: frozenset[str] = frozenset()) -> Origin:
+    """`seen` has the variables that are being followed and `calls` the helpers, so that neither leads in a circle."""
+
     def of(*parts: ast.AST) -> Origin:
-        return max((_origin(part, code, field, seen) for part in parts), default=Origin.FRESH)
+        return max((_origin(part, code, field, seen, calls) for part in parts), default=Origin.FRESH)
 
     if (key := key_read(node, code.state)) is not None:
         return Origin.COPIED if key == field else Origin.FRESH
@@ -91,7 +95,7 @@ def _origin(node: ast.AST, code: Code, field: str, seen: frozenset[str]) -> Orig
             return Origin.UNKNOWN
         case ast.Name(id=name):
             given = [] if name in seen else code.assigned.get(name, [])
-            found = max((_origin(each, code, field, seen | {name}) for each in given), default=Origin.FRESH)
+            found = max((_origin(each, code, field, seen | {name}, calls) for each in given), default=Origin.FRESH)
             return min(found, Origin.EXTENDED) if len(given) > 1 else found
         case ast.BinOp(op=ast.Add() | ast.BitOr()):
             return min(of(node.left, node.right), Origin.EXTENDED)
@@ -129,11 +133,9 @@ def _origin(node: ast.AST, code: Code, field: str, seen: frozenset[str]) -> Orig
             return min(of(*terms), Origin.EXTENDED)
         case ast.Call() if called(node) == "len":
             return Origin.FRESH
-        case ast.Call() if (
-            (mark := f"{called(node)}()") not in seen and (helper := helper_of(code, node)) and helper.state
-        ):
-            marks = frozenset(each for each in seen if each.endswith("()")) | {mark}
-            return max((_origin(each, helper, field, marks) for each in helper.returned), default=Origin.FRESH)
+        case ast.Call() if called(node) not in calls and (helper := helper_of(code, node)) and helper.state:
+            inside = (_origin(each, helper, field, frozenset(), calls | {called(node)}) for each in helper.returned)
+            return max(inside, default=Origin.FRESH)
     return min(of(*ast.iter_child_nodes(node)), Origin.UNKNOWN)
 
 
@@ -149,7 +151,9 @@ def _places_in(node: ast.expr, code: Code, field: str, seen: frozenset[Any]) -> 
     parts: list[ast.expr] = []
     match node:
         case ast.Name(id=name) if name not in seen:
-            given = [*code.stored.get((name, field), []), *[None] * (name == code.state)]
+            given = [*code.stored.get((name, field), [])]
+            if name == code.state:
+                given.append(None)
             parts, seen = code.assigned.get(name, []), seen | {name}
         case ast.Dict():
             pairs = list(zip(node.keys, node.values, strict=True))

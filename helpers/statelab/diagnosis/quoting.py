@@ -4,26 +4,40 @@ from collections.abc import Iterable
 from typing import Any
 
 from statelab.model.declarations import Field
+from statelab.model.hints import Schema
 from statelab.model.values import ABSENT, START
 from statelab.phrasing import GENERATED_ID, clean, cut, show, show_error
 
+# These widths keep a message to two or three lines, however long its names and values are.
+_CODE_WIDTH = 90
+_VALUE_WIDTH = 50
+_ERROR_WIDTH = 120
+# A generated id is shortened after the value is written out, so the value is first given room for one.
+_ID_WIDTH = 40
+_MOST_NAMES = 4
 
-def code(text: Any, width: int = 90) -> str:
+
+def code(text: Any, width: int = _CODE_WIDTH) -> str:
     """A name or a piece of code. A backtick inside it would end the quotation, so a look-alike takes its place."""
-    return f"`{cut(clean(text), width).replace('`', 'ˋ') or ' '}`" if isinstance(text, str) else quote(text)
+    if not isinstance(text, str):
+        return quote(text)
+    shown = cut(clean(text), width).replace("`", "ˋ")
+    return f"`{shown or ' '}`"
 
 
-def quote(value: Any, width: int = 50) -> str:
+def quote(value: Any, width: int = _VALUE_WIDTH) -> str:
     """A value. Two long lists may be cut to the same text, so a cut one is followed by its length."""
     if value is ABSENT:
         return "no value"
-    text = code(GENERATED_ID.sub("…", show(value, width + 40)), width)
-    return f"{text} ({len(value):,} items)" if text.endswith("…`") and type(value) is list and len(value) > 1 else text
+    text = GENERATED_ID.sub("…", show(value, width + _ID_WIDTH))
+    if type(value) is list and len(value) > 1 and cut(text, width).endswith("…"):
+        return f"{code(text, width)} ({len(value):,} items)"
+    return code(text, width)
 
 
 def quote_error(error: BaseException) -> str:
     """An error's class and message."""
-    return code(show_error(error, 120), 120)
+    return code(show_error(error, _ERROR_WIDTH), _ERROR_WIDTH)
 
 
 def update(field: str, value: str) -> str:
@@ -33,27 +47,35 @@ def update(field: str, value: str) -> str:
 
 def who(node: str, *, opening: bool = False) -> str:
     """A writer: a node by name, or the input."""
-    return code(node) if node != START else "The input" if opening else "the input"
+    if node != START:
+        return code(node)
+    return "The input" if opening else "the input"
 
 
 def listed(names: Iterable[str], joint: str = "and") -> str:
-    """Up to four names, each once."""
+    """A few names, each once."""
     *most, last = shown = [who(name) for name in dict.fromkeys(names)]
-    if len(shown) > 4:
-        most, last = shown[:3], f"{len(shown) - 3} more"
+    if len(shown) > _MOST_NAMES:
+        most = shown[: _MOST_NAMES - 1]
+        last = f"{len(shown) - len(most)} more"
     return f"{', '.join(most)} {joint} {last}" if most else last
 
 
 def reducer_of(field: Field) -> str:
     """A field's reducer."""
-    return "the reducer" if field.label == "lambda" else code(field.label)
+    return "the reducer" if field.reducer_is_lambda else code(field.label)
 
 
-def type_name(kind: Any) -> str:
-    """A class's name, or that of the class behind a hint such as `list[str]`."""
-    return str(getattr(kind, "__name__", "..."))
+def schema_name(schema: Schema) -> str:
+    """A schema, by its name."""
+    return code(schema.name or "...")
 
 
 def capital(text: str) -> str:
     """The text as the start of a sentence."""
     return text[:1].upper() + text[1:]
+
+
+def lower_case(text: str) -> str:
+    """A sentence as the later part of another. It must not open with a proper name."""
+    return text[:1].lower() + text[1:]

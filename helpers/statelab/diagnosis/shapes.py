@@ -1,40 +1,31 @@
-"""Questions about recorded values. None of them calls a value's own `==` or `bool`, which an array would refuse."""
+"""How recorded values compare with each other and with a type hint."""
 
-import typing
-from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+import collections.abc
+import numbers
+from collections.abc import Collection, Mapping
 from decimal import Decimal
-from enum import Enum
-from fractions import Fraction
 from itertools import islice
-from types import UnionType
 from typing import Any
 
-from langgraph.types import Send
-
-from statelab.model.copying import freeze, same
-from statelab.model.declarations import Field
+from statelab.model.contents import COLLECTIONS, SEQUENCES, has_content, is_number
+from statelab.model.copying import same
+from statelab.model.hints import Hint, path_of
+from statelab.model.trace_file.scrubbing import MARK
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
 
-SEQUENCES = (list, tuple, deque)
-COLLECTIONS = (*SEQUENCES, set, frozenset, dict)
+# Rules look at every write, so they sample a long collection and do not read all of it.
 _SAMPLE = 20
-
-
-def is_number(value: Any) -> bool:
-    """Whether this is a number, and not True or False."""
-    return type(value) in (int, float, Decimal, Fraction)
-
-
-def is_empty(value: Any) -> bool:
-    """Whether this is `[]`, `{}`, `""`, 0, False or the like. None is not."""
-    return (isinstance(value, (*COLLECTIONS, str, bytes, bool)) or is_number(value)) and not value
-
-
-def has_content(value: Any) -> bool:
-    """Whether there is a value, other than None or an empty one."""
-    return value is not ABSENT and value is not None and not is_empty(value)
+# An estimate of size samples at each level, so its cost is this sample to the power of this depth.
+_SIZE_SAMPLE = 6
+_SIZE_DEPTH = 5
+_SMALL_VALUE_BYTES = 4
+# A `list` is a `Sequence` although it does not inherit from one, so the names of its classes cannot tell.
+_ABSTRACT = {
+    path_of(kind): kind
+    for module in (collections.abc, numbers)
+    for kind in (getattr(module, name) for name in vars(module)["__all__"])
+}
 
 
 def starts_with(whole: Any, start: Any) -> bool:
@@ -61,7 +52,8 @@ def is_part_of(part: Any, whole: Any) -> bool:
 def adds_up(left: Any, right: Any, result: Any) -> bool:
     """Whether a merge kept all of `left` and added all of `right`: as a sum, end to end, or key by key."""
     if is_number(left) and is_number(right) and is_number(result):
-        return bool(right) and Decimal not in {type(left)} ^ {type(right)} and bool(result == left + right)
+        can_be_added = isinstance(left, Decimal) == isinstance(right, Decimal)
+        return bool(right) and can_be_added and bool(result == left + right)
     if isinstance(left, dict) and isinstance(right, dict) and isinstance(result, dict):
         return any(
             has_content(old := left.get(key)) and not isinstance(old, dict) and adds_up(old, item, result.get(key))
@@ -73,61 +65,34 @@ def adds_up(left: Any, right: Any, result: Any) -> bool:
     return sequences and len(result) == len(left) + len(right) > len(left)
 
 
-def try_reducer(field: Field, left: Any, right: Any) -> Any:
-    """What a field's reducer makes of copies of two values. ABSENT if it raises, or if they cannot be copied."""
-    copies = freeze(left), freeze(right)
-    shared = {id(part) for part in parts_of((left, right))} & {id(part) for part in parts_of(copies)}
-    if field.reducer is None or any(id(part) in shared and not _is_fixed(part) for part in parts_of(copies)):
-        return ABSENT
-    try:
-        return field.reducer(*copies)
-    except Exception:
-        return ABSENT
-
-
-def _is_fixed(value: Any) -> bool:
-    return value is None or isinstance(value, str | bytes | bool | tuple | frozenset | Enum) or is_number(value)
-
-
-def parts_of(value: Any) -> Iterator[Any]:
-    """A value and everything inside it, each once, outermost first."""
-    queue, seen = deque([value]), set()
-    while queue:
-        part = queue.popleft()
-        if id(part) not in seen:
-            seen.add(id(part))
-            yield part
-            if isinstance(part, Send):
-                queue.append(part.arg)
-            elif (inside := entries(part)) is not None:
-                queue += inside.values()
-            elif isinstance(part, COLLECTIONS):
-                queue += part
-
-
-def fits(value: Any, hint: Any) -> bool:
+def fits(value: Any, hint: Hint) -> bool:
     """False only where a value is surely not of the hinted type. Of a long collection, the ends are looked at."""
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin is typing.Annotated:
-        return fits(value, arguments[0])
-    if origin in (typing.Union, UnionType):
-        return any(fits(value, each) for each in arguments)
-    if origin is typing.Literal:
-        return any(same(value, each) for each in arguments)
-    kind = origin or hint
-    if kind is Any or not isinstance(kind, type) or getattr(kind, "_is_protocol", False):
+    hint = hint.bare
+    if hint.kind == "union":
+        return any(fits(value, each) for each in hint.arguments)
+    if hint.kind == "literal":
+        return any(same(value, each) for each in hint.choices)
+    if hint.kind != "class" or MARK in hint.path:
         return True
-    if hasattr(kind, "__total__"):
+    if hint.style == "typed_dict":
         return isinstance(value, dict)
-    if kind is float:
-        return isinstance(value, int | float)
-    if not isinstance(value, kind):
+    if not _is_instance(value, hint.path):
         return False
-    if isinstance(value, Mapping) and len(arguments) == 2:
-        return all(fits(item, arguments[1]) for item in islice(value.values(), _SAMPLE))
-    if isinstance(value, list | set | frozenset) and len(arguments) == 1:
-        return all(fits(item, arguments[0]) for item in ends_of(value))
+    if isinstance(value, Mapping) and len(hint.arguments) == 2:
+        return all(fits(item, hint.arguments[1]) for item in islice(value.values(), _SAMPLE))
+    if isinstance(value, list | set | frozenset) and len(hint.arguments) == 1:
+        return all(fits(item, hint.arguments[0]) for item in ends_of(value))
     return True
+
+
+def _is_instance(value: Any, path: str) -> bool:
+    """Like `isinstance`, but by the names of classes, which a loaded trace still has."""
+    if path == path_of(float):
+        return isinstance(value, int | float)
+    if path in _ABSTRACT:
+        # Any other class may have the methods that are asked for, and its stand-in in a loaded trace would not.
+        return type(value).__module__ != "builtins" or isinstance(value, _ABSTRACT[path])
+    return any(path_of(kind) == path for kind in type(value).__mro__)
 
 
 def ends_of(items: Collection[Any], number: int = _SAMPLE) -> list[Any]:
@@ -137,13 +102,15 @@ def ends_of(items: Collection[Any], number: int = _SAMPLE) -> list[Any]:
     return [*items[:number], *items[-number:]]
 
 
-def rough_size(value: Any, depth: int = 5) -> float:
+def rough_size(value: Any, depth: int = _SIZE_DEPTH) -> float:
     """About how many bytes a value takes to save, from a sample of its items."""
     if isinstance(value, str | bytes | bytearray):
         return len(value)
     inside = entries(value)
     items = list(inside.values()) if inside is not None else value
     if depth and isinstance(items, COLLECTIONS) and items:
-        sample = ends_of(items, 6)
+        sample = ends_of(items, _SIZE_SAMPLE)
         return sum(rough_size(item, depth - 1) for item in sample) * len(items) / len(sample)
-    return value.nbytes if type(value).__name__ == "ndarray" else 4
+    if type(value).__name__ == "ndarray":
+        return int(getattr(value, "nbytes", _SMALL_VALUE_BYTES))
+    return _SMALL_VALUE_BYTES

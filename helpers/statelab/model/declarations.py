@@ -31,6 +31,7 @@ class Field:
     default_factory: Function | None = None  # The user's own factory of the default, which is never called.
     validated: bool = False  # The state is a Pydantic model, and this is one of its fields.
     limits: tuple[Limit, ...] = ()
+    pattern: str | None = None  # The regular expression that the model asks its text to match.
     merges_messages: bool = False  # Its reducer is `add_messages`, which matches messages by id.
     drops_message_ids: bool = False  # That `add_messages` has the `format` option.
     operator: str | None = None  # "add" if its reducer is `operator.add`, and so on.

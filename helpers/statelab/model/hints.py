@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Style = Literal["typed_dict", "dataclass", "pydantic", "enum", "other"]
+LimitName = Literal["gt", "ge", "lt", "le", "min_length", "max_length"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,11 +20,12 @@ class Schema:
 class Extra:
     """One item after the type in `Annotated[...]`.
 
-    A "reducer" is a function of two arguments, and `value` is its name. A "quoted_reducer" is such a name in a string.
-    A "value" is a number, a list or a dict, which looks like a default.
+    A "reducer" is a function of two arguments, and a "quoted_reducer" is the name of one in a string. Both have a
+    `name`. A "value" is a number, a list or a dict, which looks like a default.
     """
 
     kind: Literal["reducer", "quoted_reducer", "value", "other"]
+    name: str = ""
     value: Any = None
 
 
@@ -60,9 +62,9 @@ ANY = Hint("open", "Any", "Any")
 
 @dataclass(frozen=True, slots=True)
 class Limit:
-    """A constraint on a field of a Pydantic model, such as `ge=0`."""
+    """A bound on a field of a Pydantic model, such as `ge=0`."""
 
-    name: Literal["gt", "ge", "lt", "le", "min_length", "max_length", "pattern"]
+    name: LimitName
     value: Any
 
 

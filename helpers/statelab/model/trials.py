@@ -15,9 +15,12 @@ Question = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    """A question about a field in one step, to which the answer was yes."""
+    """A question about a field in one step, to which the answer was yes. It holds none of the values."""
 
     question: Question
     field: str
     step: int
-    contest: int = 0  # For "order_decides", which of the step's contests for this field it is about.
+    # Where two updates compete, these are the lost one and the kept one, counted among the field's merges in the step.
+    lost: int = 0
+    kept: int = 0
+    place: int = 0  # For "order_decides", which of the lost update's places they compete for.

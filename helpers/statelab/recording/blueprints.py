@@ -24,6 +24,7 @@ from statelab.recording.type_hints import (
     limits_of,
     name_of,
     operator_name,
+    pattern_of,
     schema_of,
     without_partial,
 )
@@ -139,6 +140,7 @@ def _fields(graph: Graph) -> Iterator[Field]:
         default, factory = _declared_default(state, name)
         if factory in _PLAIN_FACTORIES:
             default, factory = factory(), None
+        constraints = validated[name].metadata if name in validated else []
         yield Field(
             name=name,
             **_rule_of(channel),
@@ -149,7 +151,8 @@ def _fields(graph: Graph) -> Iterator[Field]:
             in_output=name in builder.schemas[builder.output_schema],
             private=name not in builder.schemas[state],
             validated=name in validated,
-            limits=limits_of(validated[name].metadata) if name in validated else (),
+            limits=limits_of(constraints),
+            pattern=pattern_of(constraints),
             annotation=annotation,
             type=bare_type(annotation),
         )

@@ -6,21 +6,19 @@ import inspect
 import operator
 import sys
 import typing
-from decimal import Decimal
 from enum import Enum
-from fractions import Fraction
 from types import UnionType
 from typing import Any
 
 from langgraph.graph.message import add_messages
 from pydantic import BaseModel
 
+from statelab.model.contents import is_number
 from statelab.model.copying import freeze
-from statelab.model.hints import Extra, Hint, Limit, Schema, Style, path_of
+from statelab.model.hints import Extra, Hint, Limit, LimitName, Schema, Style, path_of
 
 _QUALIFIERS = ("Required", "NotRequired", "ReadOnly")
-_NUMBERS = (int, float, Decimal, Fraction)
-_BOUNDS = ("gt", "ge", "lt", "le", "min_length", "max_length")
+_BOUNDS: tuple[LimitName, ...] = typing.get_args(LimitName)
 _KNOWN_REDUCERS = frozenset({"add", "add_messages", "or_", "and_", "concat", "iadd", "mul", "append", "extend"})
 
 
@@ -60,15 +58,19 @@ def bare_type(annotation: Any) -> Any:
 
 
 def limits_of(constraints: list[Any]) -> tuple[Limit, ...]:
-    """The bounds, lengths and patterns among a Pydantic field's constraints."""
-    limits = []
-    for constraint in constraints:
-        for name in _BOUNDS:
-            if type(bound := getattr(constraint, name, None)) in _NUMBERS:
-                limits.append(Limit(typing.cast(Any, name), bound))
-        if isinstance(pattern := getattr(constraint, "pattern", None), str):
-            limits.append(Limit("pattern", pattern))
-    return tuple(limits)
+    """The bounds and lengths among a Pydantic field's constraints."""
+    return tuple(
+        Limit(name, bound)
+        for constraint in constraints
+        for name in _BOUNDS
+        if is_number(bound := getattr(constraint, name, None))
+    )
+
+
+def pattern_of(constraints: list[Any]) -> str | None:
+    """The pattern among a Pydantic field's constraints. Of several, the last one counts."""
+    patterns = [getattr(constraint, "pattern", None) for constraint in constraints]
+    return next((each for each in reversed(patterns) if isinstance(each, str)), None)
 
 
 def name_of(function: Any) -> str:
@@ -156,8 +158,8 @@ def _extra_of(extra: Any, schema: Any) -> Extra:
         return Extra("quoted_reducer", extra)
     if _is_reducer(extra):
         return Extra("reducer", name_of(extra))
-    if type(extra) in _NUMBERS or isinstance(extra, bool | list | dict):
-        return Extra("value", freeze(extra))
+    if is_number(extra) or isinstance(extra, bool | list | dict):
+        return Extra("value", value=freeze(extra))
     return Extra("other")
 
 

@@ -1,6 +1,7 @@
 """Every rule, grouped by subject. To add one, write a function that yields findings and list it here."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from statelab.diagnosis.evidence import Failure, Scope
 from statelab.diagnosis.findings import Finding
@@ -21,6 +22,7 @@ from statelab.diagnosis.rules import (
     updates,
     validation,
 )
+from statelab.model.records import Unobserved
 
 # Each reads one graph's run, and is called again for every subgraph's.
 RULES: tuple[Callable[[Scope], Iterator[Finding]], ...] = (
@@ -56,6 +58,7 @@ RULES: tuple[Callable[[Scope], Iterator[Finding]], ...] = (
     checkpoints.changed_type,
     checkpoints.growth,
     turns.stale_value,
+    interrupts.restarted,
     interrupts.wrong_resume,
     interrupts.repeated_effect,
     subgraphs.double_append,
@@ -78,6 +81,36 @@ EXPLANATIONS: tuple[Callable[[Failure], Iterator[Finding]], ...] = (
     boundaries.hidden_field,
     failures.no_value,
 )
+
+_WHERE_IT_RAISED: tuple[Unobserved, ...] = ("read", "returned", "routes")
+
+# The rules that rest on facts which a trace may lack: what each looks for, and those facts. It does not run without.
+NEEDS: dict[Callable[..., Any], tuple[str, tuple[Unobserved, ...]]] = {
+    updates.dropped_key: ("a key that is not a field (`dropped_key`)", ("dropped", "read", "returned")),
+    in_place.changed_in_place: (
+        "a node or router that mutates the state (`in_place_mutation`)",
+        ("mutations", "returned"),
+    ),
+    in_place.impure_reducer: ("a reducer that mutates the old value (`impure_reducer`)", ("mutations",)),
+    messages.shorter_history: ("messages left out in order to remove them (`removal_ignored`)", ("mutations",)),
+    messages.bare_reply: ("a reply given as a bare string (`update_shape`)", ("returned",)),
+    joins.uneven_join: ("a node that two branches each start (`node_runs_twice`)", ("routes", "returned")),
+    boundaries.narrowed_state: ("a field that a type hint hides (`narrowed_state`)", ("read", "routes")),
+    boundaries.thin_payload: ("a field that a `Send` leaves out (`send_payload`)", ("read",)),
+    validation.unchecked_value: ("a value that Pydantic changes or never checks (`pydantic_unchecked`)", ("read",)),
+    checkpoints.changed_type: ("a type that a checkpoint does not keep (`type_lost_in_checkpoint`)", ("returned",)),
+    interrupts.wrong_resume: ("a resume with no answer, or with no question (`wrong_resume`)", ("resumes",)),
+    subgraphs.left_behind: ("writes that `Command.PARENT` leaves behind (`subgraph_writes_lost`)", ("returned",)),
+    subgraphs.nothing_shared: ("a subgraph whose results are all dropped (`subgraph_writes_lost`)", ("dropped",)),
+    validation.refused_state: (
+        "whether Pydantic refused the state (`pydantic_unchecked`)",
+        ("attempts", "returned", "routes"),
+    ),
+    updates.not_an_update: ("whether the error came from an update that is no dict (`update_shape`)", ("returned",)),
+    boundaries.wrong_payload: ("whether the error came from a `Send` (`send_payload`)", _WHERE_IT_RAISED),
+    boundaries.hidden_field: ("whether the error came from a hidden field (`narrowed_state`)", _WHERE_IT_RAISED),
+    failures.no_value: ("whether the error came from a field with no value (`node_error`)", _WHERE_IT_RAISED),
+}
 
 # A fault of the first kind brings about the others on the same field, so they are not reported beside it.
 ECHOES = {

@@ -5,18 +5,27 @@ from collections.abc import Iterator
 
 from langgraph.errors import GraphRecursionError
 
-from statelab.diagnosis.evidence import Scope, Write, routed_on
+from statelab.diagnosis.evidence import Scope, Write
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.message_lists import as_messages
 from statelab.diagnosis.origins import Origin, origin_of, spelt_empty
 from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of, update, who
-from statelab.diagnosis.shapes import COLLECTIONS, adds_up, has_content, is_empty, is_number, is_part_of, starts_with
+from statelab.diagnosis.shapes import adds_up, is_part_of, starts_with
+from statelab.model.contents import COLLECTIONS, has_content, is_empty, is_number
 from statelab.model.copying import same
 from statelab.model.declarations import Field
 from statelab.model.values import ABSENT, START
 from statelab.phrasing import show
 
 _MERGED = ("reduce", "batch")
+# A total that feeds on itself shows in a field's first few writes, as this many equal rises in a row.
+_EARLY_WRITES = 6
+_EQUAL_RISES = 3
+# An update that repeats this many old items, and adds none, may be the same items found again by chance.
+_REPEATS_BY_CHANCE = 2
+# Rounding hides the noise of subtracting floats.
+_DECIMAL_PLACES = 9
+_NEW_ITEMS_WIDTH = 40
 
 
 def echoed_state(scope: Scope) -> Iterator[Finding]:
@@ -29,7 +38,7 @@ def echoed_state(scope: Scope) -> Iterator[Finding]:
             if not _may_echo(write):
                 continue
             origin = Origin.UNKNOWN if write.task.node == START else origin_of(scope.code(write.task.node), field.name)
-            if origin is Origin.FRESH or (origin is Origin.UNKNOWN and write.task.subgraphs):
+            if origin is Origin.FRESH or (origin is Origin.UNKNOWN and scope.ran_subgraph(write.task)):
                 continue
             if origin in (Origin.WHOLE_STATE, Origin.UNKNOWN) and _returned_everything(write, origin):
                 whole_state.setdefault(write.task.node, []).append(write)
@@ -75,37 +84,38 @@ def _echo_level(write: Write, origin: Origin, writes: list[Write]) -> Level | No
     if is_number(had) and origin is Origin.EITHER:
         return "note" if right > had else None
     if is_number(had):
-        # 1, 2, 4, 8 is what "the total plus one" gives. It is also a fair list of prices.
-        rises = [
-            each.merge.right - each.had for each in writes[:6] if is_number(each.had) and is_number(each.merge.right)
-        ]
-        return (
-            "note"
-            if write.task.node != START and len(rises) > 2 and len(set(rises[-3:])) == 1 and rises[-1] > 0
-            else None
-        )
+        return "note" if write.task.node != START and _rises_evenly(writes) else None
     if isinstance(had, dict) or (write.task.node == START and as_messages(had)):
         return None
     if isinstance(had, list) and right is had:
         return "warning"
     if len(had) > 1 and not isinstance(had, str) and not all(same(item, had[0]) for item in had):
-        return "warning" if len(right) > len(had) or len(had) > 2 else "note"
+        return "warning" if len(right) > len(had) or len(had) > _REPEATS_BY_CHANCE else "note"
     return "note" if len(right) > len(had) else None
+
+
+def _rises_evenly(writes: list[Write]) -> bool:
+    """Whether each update is the total plus the same amount. That gives 1, 2, 4, 8, which is also a list of prices."""
+    early = [each for each in writes[:_EARLY_WRITES] if is_number(each.had) and is_number(each.merge.right)]
+    rises = [each.merge.right - each.had for each in early[-_EQUAL_RISES:]]
+    return len(rises) == _EQUAL_RISES and len(set(rises)) == 1 and rises[0] > 0
 
 
 def _echo(field: Field, write: Write, level: Level) -> Finding:
     merge, had, lesson = write.merge, write.had, "02_reducers"
     holds = "builds on" if is_number(had) else "repeats"
+    if level != "warning":
+        holds = "seems to include"
     message = (
         f"{who(merge.writer, opening=True)} wrote {quote(merge.right)} to {code(field.name)}, which "
-        f"{holds if level == 'warning' else 'seems to include'} the {quote(had)} that it held already. "
+        f"{holds} the {quote(had)} that it held already. "
         f"{capital(reducer_of(field))} added the two, giving {quote(merge.result)}."
     )
     new = "..."
     if is_number(had) and merge.right != had:
-        new = show(round(merge.right - had, 9))
+        new = show(round(merge.right - had, _DECIMAL_PLACES))
     elif isinstance(had, list | str) and len(merge.right) > len(had):
-        new = show(merge.right[len(had) :], 40)
+        new = show(merge.right[len(had) :], _NEW_ITEMS_WIDTH)
     fix = f"Return only what is to be added: {update(field.name, new)}."
     if merge.writer == START:
         fix, lesson = "Pass only what is new. The thread has kept the rest.", "09_checkpoints"
@@ -127,7 +137,8 @@ def cannot_reset(scope: Scope) -> Iterator[Finding]:
             and same(write.merge.left, write.merge.result)
         ]
         times = Counter((write.task.node, write.step.turn) for write in idle)
-        for write in {each.task.node: each for each in reversed(idle)}.values():
+        first_of_each_node = {each.task.node: each for each in reversed(idle)}
+        for write in first_of_each_node.values():
             if level := _reset_level(scope, write, times[write.task.node, write.step.turn] > 1):
                 merge = write.merge
                 message = (
@@ -135,21 +146,27 @@ def cannot_reset(scope: Scope) -> Iterator[Finding]:
                     "nothing. "
                     f"{capital(reducer_of(field))} merged it in, and the field still holds {quote(merge.result)}."
                 )
-                fix = (
-                    f"To clear it, use {update(field.name, f'Overwrite({show(merge.right)})')}. "
-                    "To leave it alone, leave it out of the update."
-                )
+                clear = _how_to_replace(scope, field, "use", show(merge.right))
+                fix = f"To clear it, {clear}. To leave it alone, leave it out of the update."
                 yield write.finding("cannot_reset", level, message, fix, "03_custom_reducers")
+
+
+def _how_to_replace(scope: Scope, field: Field, verb: str, value: str) -> str:
+    """How to get a value past a field's reducer, in the version of LangGraph that made the run."""
+    if "Overwrite" in scope.run.blueprint.features:
+        return f"{verb} {update(field.name, f'Overwrite({value})')}"
+    marked = '{"replace": ' + value + "}"
+    return f"write a reducer that takes an update such as {code(marked)} for the whole new value"
 
 
 def _reset_level(scope: Scope, write: Write, repeats: bool) -> Level | None:
     name, node = write.merge.field, write.task.node
     if node == START:
         return None if scope.caller or as_messages(write.merge.left) else "note"
-    if write.task.subgraphs:
+    if scope.ran_subgraph(write.task):
         return None
     places = spelt_empty(scope.code(node), name)
-    is_routed_on = any(routed_on(task, name) for _, task in scope.tasks)
+    is_routed_on = any(scope.routed_on(task, name) for _, task in scope.tasks)
     if write.merge.right is False and not is_routed_on:
         return None  # It is how a node says "not here" to a flag that any node may raise.
     keeps_looping = repeats and is_routed_on
@@ -182,6 +199,6 @@ def removal_by_omission(scope: Scope) -> Iterator[Finding]:
                     f"{code(merge.writer)} wrote {quote(merge.right)} to {code(field.name)}: the old value with items "
                     f"left out. {capital(reducer_of(field))} removes nothing, so the field holds {quote(merge.result)}."
                 )
-                fix = f"To replace the value, return {update(field.name, 'Overwrite(kept)')}."
+                fix = f"To replace the value, {_how_to_replace(scope, field, 'return', 'kept')}."
                 yield write.finding("removal_ignored", "warning", message, fix, "03_custom_reducers")
                 break

@@ -1,43 +1,47 @@
-"""Nodes that are handed less than the whole state: by a type hint, by a Send, or by a subgraph's input schema."""
+"""Nodes that receive less than the whole state: by a type hint, by a Send, or by a subgraph's input schema."""
 
-import inspect
 from collections.abc import Iterator
+from typing import Any
 
+from statelab.diagnosis.concealment import is_concealed
 from statelab.diagnosis.evidence import Failure, Scope
 from statelab.diagnosis.findings import Finding, Level
-from statelab.diagnosis.node_code import code_of
-from statelab.diagnosis.quoting import capital, code, quote, quote_error, type_name, who
-from statelab.diagnosis.shapes import has_content
-from statelab.model.copying import same
+from statelab.diagnosis.node_code import Code
+from statelab.diagnosis.quoting import capital, code, quote, quote_error, schema_name, who
+from statelab.model.contents import has_content
+from statelab.model.records import Task
 from statelab.model.updates import entries
-from statelab.model.values import START
 
 _LESSON = "07_boundaries"
+# Python's messages spell some types out, as "string" for `str`, so only the start of the name is looked for.
+_TYPE_NAME_START = 3
 
 
 def narrowed_state(scope: Scope) -> Iterator[Finding]:
     """A node's or router's code reads a field that its type hint keeps from it."""
     seen = set()
     for step, task in scope.tasks:
-        readers = [(route.function, route.read, None) for route in task.routes]
-        if task.node != START and not task.sent:
-            node = scope.run.blueprint.nodes.get(task.node)
-            readers += [(node.function, task.read, node.schema)] if node else []
-        for function, read, schema in readers:
-            if not isinstance(read, dict) or step.before.keys() <= read.keys() or (found := code_of(function)) is None:
+        for found, read, reader, schema in _readers(scope, task):
+            if found is None or not isinstance(read, dict):
                 continue
             for name in step.before:
                 if name in found.reads and name not in read and name not in seen and _is_lasting(scope, name):
                     seen.add(name)
-                    reader = code(task.node) if schema else f"The router after {who(task.node)}"
-                    hint = f"its schema, {code(type_name(schema))}," if schema else "its schema"
                     message = (
                         f"{reader} reads {code(name)}, which holds {quote(step.before[name])}, "
-                        f"but {hint} leaves that field out. It received only {quote(read)}."
+                        f"but {schema} leaves that field out. It received only {quote(read)}."
                     )
                     yield Finding(
                         "narrowed_state", "warning", name, task.node, step.index, message, _widen(name), _LESSON
                     )
+
+
+def _readers(scope: Scope, task: Task) -> Iterator[tuple[Code | None, Any, str, str]]:
+    """A task's routers and its node. Each has its code, what it received, and the words for it and for its schema."""
+    for route in task.routes:
+        yield scope.router_code(task.node, route.router), route.read, f"The router after {who(task.node)}", "its schema"
+    if not task.sent and (node := scope.run.blueprint.nodes.get(task.node)):
+        yield scope.code(task.node), task.read, code(task.node), f"its schema, {schema_name(node.input)},"
 
 
 def _is_lasting(scope: Scope, name: str) -> bool:
@@ -49,7 +53,7 @@ def _widen(name: str) -> str:
 
 
 def hidden_field(failure: Failure) -> Iterator[Finding]:
-    """A field that had a value was not handed to the node or router that asked for it."""
+    """A field that had a value did not reach the node or router that asked for it."""
     key, scope, step = failure.missing, failure.scope, failure.step
     if key is None or step is None or failure.task is None:
         return
@@ -88,7 +92,8 @@ def thin_payload(scope: Scope) -> Iterator[Finding]:
                 fix = f"Put {code(name)} in the payload of the `Send`."
                 # A node that edges start as well may read the field only then.
                 has_two_uses = any(other.node == task.node and not other.sent for _, other in scope.tasks)
-                level: Level = "note" if has_two_uses or not has_content(step.before[name]) else "warning"
+                is_missed = has_content(step.before[name]) and name not in scope.concealed
+                level: Level = "warning" if is_missed and not has_two_uses else "note"
                 yield Finding("send_payload", level, name, task.node, step.index, message, fix, "05_parallel_steps")
 
 
@@ -97,38 +102,39 @@ def wrong_payload(failure: Failure) -> Iterator[Finding]:
     task = failure.task
     if task is None or not task.sent or failure.in_router or failure.in_writing:
         return
-    error, schema = failure.error, failure.scope.run.blueprint.nodes[task.node].schema
+    error, schema = failure.error, failure.scope.run.blueprint.nodes[task.node].input
     raised = f"{code(task.node)} raised {quote_error(error)}. A `Send` passes its payload"
-    field = None
-    if (
-        isinstance(error, AttributeError)
-        and type(error.obj) is dict
-        and same(error.obj, dict(entries(task.read) or {}))
-    ):
+    message, field = f"{raised}, here {quote(task.read)}, in place of the state.", None
+    if _asked_dict_for_attribute(error, task.read):
         message = f"{raised} as it is, so {quote(task.read)} stayed a dict."
-        model = type_name(schema) if inspect.isclass(schema) and not hasattr(schema, "__total__") else None
-        fix = (
-            f"Send an instance: {code(f'Send({task.node!r}, {model}(...))')}."
-            if model
-            else "Read the payload with square brackets."
-        )
+        fix = "Read the payload with square brackets."
+        if schema.path and schema.style != "typed_dict":
+            fix = f"Send an instance: {code(f'Send({task.node!r}, {schema.name}(...))')}."
     elif key := failure.missing:
-        message, fix = (
-            f"{raised}, here {quote(task.read)}, in place of the state.",
-            f"Put {code(key)} in the payload of the `Send`.",
-        )
+        fix = f"Put {code(key)} in the payload of the `Send`."
         field = key if key in failure.scope.run.fields else None
-    elif (
-        isinstance(error, TypeError | AttributeError)
-        and not isinstance(task.read, dict)
-        and type(task.read).__name__[:3] in failure.text
-    ):
-        if failure.code is not None and all(hasattr(type(task.read), each) for each in failure.code.reads):
-            return
-        message, fix = (
-            f"{raised}, here {quote(task.read)}, in place of the state.",
-            "Send a dict with the keys that the node reads.",
-        )
+    elif _was_read_as_a_state(failure, task.read):
+        fix = "Send a dict with the keys that the node reads."
     else:
         return
     yield failure.finding("send_payload", field, message, fix, "05_parallel_steps")
+
+
+def _asked_dict_for_attribute(error: BaseException, payload: Any) -> bool:
+    """Whether the error is about a dict with the payload's keys. A file does not keep that dict's values."""
+    if not isinstance(error, AttributeError) or type(error.obj) is not dict:
+        return False
+    return list(error.obj) == list(entries(payload) or {})
+
+
+def _was_read_as_a_state(failure: Failure, payload: Any) -> bool:
+    """Whether the node asked a payload that is no dict for a key, and the error names the payload's type."""
+    if not isinstance(failure.error, TypeError | AttributeError) or isinstance(payload, dict) or is_concealed(payload):
+        return False
+    if type(payload).__name__[:_TYPE_NAME_START] not in failure.text:
+        return False
+    if failure.code is None:
+        return True
+    # The attributes of the user's own class are not recorded, so only a built-in type is asked for its own.
+    attributes = dir(type(payload)) if type(payload).__module__ == "builtins" else ()
+    return any(each not in attributes for each in failure.code.reads)

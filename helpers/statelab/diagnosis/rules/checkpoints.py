@@ -4,22 +4,43 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import median_high
 from typing import Any
 
 from statelab.diagnosis.evidence import Failure, Scope
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.message_lists import role
 from statelab.diagnosis.quoting import code, quote, quote_error, who
-from statelab.diagnosis.shapes import ends_of, parts_of, rough_size
+from statelab.diagnosis.shapes import ends_of, rough_size
+from statelab.model.contents import parts_of
 from statelab.model.updates import entries
 
 _LESSON = "09_checkpoints"
-_LARGE, _SAMPLED_STEPS = 20_000, 12
+# The checkpointer raises a plain TypeError, so only its words name the type. It saves integers of 64 bits, with a sign.
+_SAYS_UNSERIALISABLE = re.compile(r"not msgpack serializable: ([\w.]+)|Integer exceeds 64-bit")
+_INTEGER_BITS = 63
+
+# A change of type is looked for this deep in a value, in this many items at either end of a list.
+_COMPARED_DEPTH = 4
+_COMPARED_ITEMS = 4
+
+# A field's size is estimated at this many steps. With fewer saves than the next number, there is no trend to report.
+_SAMPLED_STEPS = 12
+_FEWEST_SAVES = 5
+# A field is a blob, and not one that grows, if it has this share of its largest size for half of the run.
+_BLOB_SHARE = 0.8
+# A field is reported if it is this large, and if its saved copies add up to several times its size.
+_LARGE_BYTES = 20_000
+_FEWEST_COPIES = 4
+# The copies must also add up to this much. Every conversation grows, so growth is allowed more than a blob is.
+_BLOB_NOTE_BYTES = 500_000
+_BLOB_WARNING_BYTES = 1_000_000
+_GROWTH_NOTE_BYTES = 2_000_000
 
 
 def unserialisable(failure: Failure) -> Iterator[Finding]:
     """The checkpointer could not save a value. Its error names a type but no field."""
-    match = re.search(r"not msgpack serializable: ([\w.]+)|Integer exceeds 64-bit", failure.text)
+    match = _SAYS_UNSERIALISABLE.search(failure.text)
     if match is None:
         return
     wanted = (match[1] or "int").rpartition(".")[2]
@@ -34,7 +55,7 @@ def unserialisable(failure: Failure) -> Iterator[Finding]:
             if name and failure.scope.run.fields[name].rule == "untracked":
                 continue
             for part in parts_of(value):
-                if type(part).__name__ == wanted and (match[1] or part.bit_length() > 63):
+                if type(part).__name__ == wanted and (match[1] or part.bit_length() > _INTEGER_BITS):
                     message = (
                         f"{who(task.node, opening=True)} put {quote(part)} in {where}, "
                         f"and the checkpointer cannot save that {code(wanted)}."
@@ -51,16 +72,13 @@ def changed_type(scope: Scope) -> Iterator[Finding]:
     """A value came back from a checkpoint as another type."""
     seen = set()
     for saved, step in pairwise(scope.run.steps):
-        if not step.is_input or saved.status != "done" and saved.status != "paused":
+        if not step.is_input or saved.status not in ("done", "paused"):
             continue
         for name, value in step.before.items():
             kept = saved.state if saved.status == "done" else saved.before
-            if (
-                name in seen
-                or name not in kept
-                or name in saved.edits
-                or not (change := _difference(kept[name], value))
-            ):
+            if name in seen or name not in kept or name in saved.edits or name in scope.concealed:
+                continue
+            if (change := _difference(kept[name], value)) is None:
                 continue
             seen.add(name)
             old, new = change
@@ -83,7 +101,7 @@ def changed_type(scope: Scope) -> Iterator[Finding]:
             yield Finding("type_lost_in_checkpoint", level, name, None, step.index, message, fix, _LESSON)
 
 
-def _difference(old: Any, new: Any, depth: int = 4) -> tuple[Any, Any] | None:
+def _difference(old: Any, new: Any, depth: int = _COMPARED_DEPTH) -> tuple[Any, Any] | None:
     """The first part of a value whose type has changed, before and after."""
     if old is new or role(old):
         return None
@@ -96,7 +114,7 @@ def _difference(old: Any, new: Any, depth: int = 4) -> tuple[Any, Any] | None:
     if not depth:
         return None
     if isinstance(old, list) and len(old) == len(new):
-        pairs = list(zip(ends_of(old, 4), ends_of(new, 4), strict=True))
+        pairs = list(zip(ends_of(old, _COMPARED_ITEMS), ends_of(new, _COMPARED_ITEMS), strict=True))
     else:
         before, after = entries(old) or {}, entries(new) or {}
         pairs = [(before[key], after[key]) for key in ends_of(before) if key in after]
@@ -111,36 +129,42 @@ def _is_only_text(value: str) -> bool:
 def growth(scope: Scope) -> Iterator[Finding]:
     """A large field is saved over and over."""
     run = scope.run
-    if run.checkpointer is None or len(run.steps) < 5:
+    if run.checkpointer is None:
         return
-    # Other savers keep one copy of a field for each time that it is written.
-    saves_every_step = run.checkpointer.saves_every_field
     for field, writes in scope.fields("replace", "reducer"):
+        # Otherwise a saver keeps one copy of a field for each time that it is written.
+        is_text = any(isinstance(write.merge.result, str) for write in writes[-1:])
+        saves_every_step = run.checkpointer.saves_every_field or (run.checkpointer.saves_every_scalar and is_text)
         steps = list({write.step.index: write.step for write in writes}.values())
         if saves_every_step and steps:
             steps = list(run.steps[steps[0].index :])
-        if len(steps) < 5:
+        if len(steps) < _FEWEST_SAVES:
             continue
         sample = steps[:: max(len(steps) // _SAMPLED_STEPS, 1)]
         sizes = [rough_size(step.state.get(field.name)) for step in sample]
         largest, total = max(sizes), sum(sizes) * len(steps) / len(sample)
-        is_blob = sorted(sizes)[len(sizes) // 2] > 0.8 * largest
-        if largest < _LARGE or total < (500_000 if is_blob else 2_000_000) or total < 4 * largest:
+        is_blob = median_high(sizes) > _BLOB_SHARE * largest
+        allowed = _BLOB_NOTE_BYTES if is_blob else _GROWTH_NOTE_BYTES
+        if largest < _LARGE_BYTES or total < allowed or total < _FEWEST_COPIES * largest:
             continue
-        saver = f"{code(run.checkpointer.name)} saves all of it at every {'step' if saves_every_step else 'write'}"
+        verb = "holds" if is_blob else "grows to"
+        occasion = "step" if saves_every_step else "write"
         message = (
-            f"{code(field.name)} {'holds' if is_blob else 'grows to'} about {_bytes(largest)}, and {saver}. "
-            f"Over {len(steps):,} steps that is about {_bytes(total)}."
+            f"{code(field.name)} {verb} about {_bytes(largest)}, and {code(run.checkpointer.name)} saves all of it at "
+            f"every {occasion}. Over {len(steps):,} steps that is about {_bytes(total)}."
         )
         fix = "Keep the content in a file or a store, and only its path or key in the state."
-        if not is_blob and field.rule == "reducer":
+        level: Level = "note"
+        write = writes[-1]
+        if is_blob:
+            write = next((each for each in writes if rough_size(each.merge.right) > largest / 2), write)
+            is_mostly_unchanged = len(writes) < len(steps) / 2
+            if total >= _BLOB_WARNING_BYTES and is_mostly_unchanged:
+                level = "warning"
+        elif field.rule == "reducer" and "DeltaChannel" in run.blueprint.features:
             fix = "Trim or summarise the field, or use a `DeltaChannel`, which saves only what each step adds."
-        level: Level = "warning" if is_blob and total >= 1_000_000 and len(writes) < len(steps) / 2 else "note"
-        write = (
-            next((each for each in writes if rough_size(each.merge.right) > largest / 2), writes[-1])
-            if is_blob
-            else writes[-1]
-        )
+        elif field.rule == "reducer":
+            fix = "Trim or summarise the field."
         yield write.finding("checkpoint_growth", level, message, fix, "11_state_design")
 
 

@@ -1,11 +1,7 @@
 """Things that a schema seems to say and LangGraph does not hear: a hidden reducer, a default."""
 
 import ast
-import dataclasses
-import inspect
 import operator
-import sys
-import typing
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,27 +10,29 @@ from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.message_lists import as_messages, role
 from statelab.diagnosis.node_code import called, code_of
 from statelab.diagnosis.origins import is_empty_literal
-from statelab.diagnosis.quoting import code, quote, type_name, who
-from statelab.diagnosis.shapes import fits, has_content, is_number, starts_with
+from statelab.diagnosis.quoting import code, quote, who
+from statelab.diagnosis.shapes import fits, starts_with
+from statelab.model.contents import has_content
 from statelab.model.copying import same
-from statelab.model.declarations import Field
+from statelab.model.declarations import Field, Rule
+from statelab.model.hints import Hint
 from statelab.model.records import Step
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.recording.type_hints import name_of
 
-_KNOWN_REDUCERS = frozenset({"add", "add_messages", "or_", "and_", "concat", "iadd", "mul", "append", "extend"})
+_FACTORY_WIDTH = 50
 
 
 def hidden_reducer(scope: Scope) -> Iterator[Finding]:
     """A field's annotation names a reducer, but not where LangGraph looks for one."""
-    for field, writes in scope.fields("replace"):
-        hidden = None if field.swapped else _hidden(field.annotation, scope.run.blueprint.state_schema)
+    observed = {field.name: writes for field, writes in scope.fields("replace")}
+    for field in scope.run.fields.values():
+        hidden = _hidden(field.hint) if field.rule == "replace" and not field.swapped else None
         if hidden is None:
             continue
         why, fix = hidden
         message = f"{code(field.name)} has no reducer, because {why}."
-        for write in writes:
+        for write in observed.get(field.name, ()):
             if has_content(write.merge.left):
                 message += (
                     f" So {quote(write.merge.right)} from {who(write.task.node)} replaced {quote(write.merge.left)}."
@@ -48,9 +46,10 @@ def hidden_reducer(scope: Scope) -> Iterator[Finding]:
 def nested_reducer(scope: Scope) -> Iterator[Finding]:
     """A field's own type has a reducer on one of its parts. LangGraph merges whole fields only."""
     for field, writes in scope.fields("replace"):
-        hints = getattr(field.type, "__annotations__", {}) if inspect.isclass(field.type) else {}
-        parts = [name for name, hint in hints.items() if any(map(_is_reducer, getattr(hint, "__metadata__", ())))]
-        for write in writes if parts and not field.swapped else ():
+        parts = field.hint.bare.reduced_parts
+        if not parts or field.swapped:
+            continue
+        for write in writes:
             old, new = entries(write.merge.left) or {}, entries(write.merge.right) or {}
             lost = [name for name in parts if has_content(old.get(name)) and not starts_with(new.get(name), old[name])]
             if lost and not same(old[lost[0]], new.get(lost[0])):
@@ -66,56 +65,31 @@ def nested_reducer(scope: Scope) -> Iterator[Finding]:
                 break
 
 
-def _hidden(hint: Any, schema: Any, wrapper: str = "") -> tuple[str, str] | None:
-    """Why a reducer in this annotation is not seen, and the cure."""
-    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if origin is typing.Annotated:
-        for extra in arguments[1:]:
-            if isinstance(extra, str) and _names_a_reducer(extra, schema):
-                name = f"operator.{extra}" if hasattr(operator, extra) else extra
-                return (
-                    f"{quote(extra)} is in quotes, and LangGraph ignores a string there",
-                    f"Write the function itself, without quotes: {code(f'Annotated[..., {name}]')}.",
-                )
-            if _is_reducer(extra):
-                name = name_of(extra)
-                if wrapper:
-                    fix = f"Make `Annotated` the outermost part of the hint: {code(f'Annotated[..., {name}]')}."
-                    return f"{code(name)} is inside {code(wrapper)}, where LangGraph does not look", fix
-                return (
-                    "LangGraph looks only at the last item in `Annotated`",
-                    f"Move {code(name)} to the end of `Annotated[...]`.",
-                )
-        return _hidden(arguments[0], schema, wrapper or "Annotated")
-    name = type_name(origin)
-    if name not in ("Required", "NotRequired"):
-        wrapper = wrapper or ("Optional" if name.startswith("Union") else name)
-    return next(
-        (found for each in arguments if typing.get_origin(each) and (found := _hidden(each, schema, wrapper))), None
-    )
+def _hidden(hint: Hint, wrapper: str = "") -> tuple[str, str] | None:
+    """Why a reducer in this hint is not seen, and the fix. `wrapper` names the outermost part that hides it."""
+    for extra in hint.extras:
+        if extra.kind == "quoted_reducer":
+            name = f"operator.{extra.name}" if extra.name in operator.__all__ else extra.name
+            why = f"{quote(extra.name)} is in quotes, and LangGraph ignores a string there"
+            return why, f"Write the function itself, without quotes: {code(f'Annotated[..., {name}]')}."
+        if extra.kind == "reducer" and wrapper:
+            why = f"{code(extra.name)} is inside {code(wrapper)}, where LangGraph does not look"
+            return why, f"Make `Annotated` the outermost part of the hint: {code(f'Annotated[..., {extra.name}]')}."
+        if extra.kind == "reducer":
+            why = "LangGraph looks only at the last item in `Annotated`"
+            return why, f"Move {code(extra.name)} to the end of `Annotated[...]`."
+    # LangGraph looks through Required and NotRequired, but not through ReadOnly.
+    if not wrapper and hint.name not in ("Required", "NotRequired"):
+        wrapper = "Optional" if hint.kind == "union" else hint.name
+    return next((found for each in hint.arguments if (found := _hidden(each, wrapper))), None)
 
 
-def _names_a_reducer(text: str, schema: Any) -> bool:
-    module = sys.modules.get(getattr(schema, "__module__", ""))
-    return text.removeprefix("operator.") in _KNOWN_REDUCERS or _is_reducer(getattr(module, "__dict__", {}).get(text))
-
-
-def _is_reducer(value: Any) -> bool:
-    if not callable(value) or inspect.isclass(value):
-        return False
-    try:
-        parameters = inspect.signature(value).parameters.values()
-    except (TypeError, ValueError):
-        return value is max or value is min
-    return sum(each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD) for each in parameters) == 2
-
-
-def _left_to_default(scope: Scope, rule: str) -> Iterator[tuple[Field, list[Write], Step]]:
+def _left_to_default(scope: Scope, rule: Rule) -> Iterator[tuple[Field, list[Write], Step]]:
     """The fields that the first input of a new thread left alone, each with its writes and that first step."""
     first = scope.run.steps[0] if scope.run.steps else None
     if first is None or first.status != "done" or not isinstance(first.input, dict):
         return
-    for field, writes in scope.fields(rule):
+    for field, writes in scope.histories(rule):
         if field.name in first.edits or not same(first.before.get(field.name, ABSENT), field.start):
             continue
         # An input carries a conversation on. It does not stand in for its opening, as it would for a number.
@@ -127,10 +101,9 @@ def _left_to_default(scope: Scope, rule: str) -> Iterator[tuple[Field, list[Writ
 def default_under_reducer(scope: Scope) -> Iterator[Finding]:
     """A field with a reducer starts from its type's empty value, whatever default it declares."""
     for field, writes, first in _left_to_default(scope, "reducer"):
-        default = _default_text(scope.run.blueprint.state_schema, field)
-        if not default or (writes[0].merge.how == "overwrite" if writes else field.start is ABSENT):
-            continue
-        if _is_written_at_the_start(field, writes, first):
+        default = _default_text(field)
+        start_was_unused = writes[0].merge.how == "overwrite" if writes else field.start is ABSENT
+        if not default or start_was_unused or _is_written_at_the_start(field, writes, first):
             continue
         began = "with no value" if field.start is ABSENT else f"from {quote(field.start)}"
         message = (
@@ -158,19 +131,24 @@ def _is_written_at_the_start(field: Field, writes: list[Write], first: Step) -> 
 
 def typed_dict_default(scope: Scope) -> Iterator[Finding]:
     """A TypedDict's field has what looks like a default, and had no value."""
-    if not hasattr(scope.run.blueprint.state_schema, "__total__"):
+    if scope.run.blueprint.state.style != "typed_dict":
         return
     for field, writes, first in _left_to_default(scope, "replace"):
         if (value := _would_be_default(field)) is ABSENT or field.name in first.state:
             continue
-        early = ((step, task) for step, task in scope.tasks if field.name not in step.before)
-        step, task = next(((s, t) for s, t in early if scope.may_read(t.node, field.name)), (first, None))
+        early_readers = (
+            (step, task)
+            for step, task in scope.tasks
+            if field.name not in step.before and scope.may_read(task.node, field.name)
+        )
+        step, task = next(early_readers, (first, None))
         if task is None and writes:
             continue
         node = task.node if task else None
+        when = f"when {code(node)} ran" if node else "in this run"
         message = (
             f"{code(field.name)} seems to default to {quote(value)}, but a TypedDict has no defaults. "
-            f"It had no value {f'when {code(node)} ran' if node else 'in this run'}."
+            f"It had no value {when}."
         )
         fix = "Pass it in the input, or make the state a dataclass or a Pydantic model, which do have defaults."
         found = scope.code(node) if node else None
@@ -180,23 +158,20 @@ def typed_dict_default(scope: Scope) -> Iterator[Finding]:
 
 def _would_be_default(field: Field) -> Any:
     """The value in `x: int = 2`, or in `Annotated[int, 2]`."""
-    if field.default is not ABSENT or typing.get_origin(field.annotation) is not typing.Annotated:
+    if field.default is not ABSENT:
         return field.default
-    extras = typing.get_args(field.annotation)[1:]
-    values = (each for each in extras if is_number(each) or isinstance(each, bool | list | dict))
-    return next((each for each in values if fits(each, field.type)), ABSENT)
+    values = (extra.value for extra in field.hint.extras if extra.kind == "value")
+    return next((each for each in values if fits(each, field.hint)), ABSENT)
 
 
-def _default_text(schema: Any, field: Field) -> str | None:
+def _default_text(field: Field) -> str | None:
     """A default other than an empty one. A factory is the user's code, so it is read and not called."""
     if (value := _would_be_default(field)) is not ABSENT:
         return quote(value) if has_content(value) and not same(value, field.start) else None
-    declared = getattr(schema, "__dataclass_fields__", None) or getattr(schema, "model_fields", {})
-    factory = getattr(declared.get(field.name), "default_factory", dataclasses.MISSING)
-    found = code_of(factory)
+    found = code_of(field.default_factory)
     if found is None or len(found.returned) != 1:
         return None
     made = found.returned[0]
     is_display = isinstance(made, ast.List | ast.Tuple | ast.Set | ast.Dict | ast.Constant)
     is_copy = isinstance(made, ast.Call) and called(made) in ("list", "dict", "set", "copy", "deepcopy")
-    return code(ast.unparse(made), 50) if (is_display or is_copy) and not is_empty_literal(made) else None
+    return code(ast.unparse(made), _FACTORY_WIDTH) if (is_display or is_copy) and not is_empty_literal(made) else None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from langgraph.errors import GraphRecursionError
 
-from statelab.diagnosis.evidence import Failure, routed_on
+from statelab.diagnosis.evidence import Failure
 from statelab.diagnosis.findings import Finding
 from statelab.diagnosis.quoting import capital, code, listed, quote, quote_error
 from statelab.model.copying import same
@@ -12,10 +12,14 @@ from statelab.model.errors import StepLimitError
 from statelab.model.records import Step, Trace
 from statelab.phrasing import count
 
+# A loop is looked for among this many steps at the end of a run.
+_LONGEST_ROUND = 100
+_RECEIVED_WIDTH = 70
+
 
 def last_round(run: Trace) -> tuple[Step, ...]:
     """The steps of the last time round a loop. Empty if the run did not end in one."""
-    steps = run.steps[-100:]
+    steps = run.steps[-_LONGEST_ROUND:]
     for length in range(1, len(steps)):
         if steps[-1 - length].nodes == steps[-1].nodes != ():
             return steps[-length:]
@@ -26,7 +30,8 @@ def step_limit(failure: Failure) -> Iterator[Finding]:
     """The run was stopped before it reached END."""
     if not isinstance(failure.error, GraphRecursionError):
         return
-    run, steps = failure.scope.run, last_round(failure.scope.run)
+    scope, run = failure.scope, failure.scope.run
+    steps = last_round(run)
     limit = "`max_steps`" if isinstance(failure.error, StepLimitError) else "`recursion_limit` in the config"
     taken = sum(not step.is_input and step.turn == run.steps[-1].turn for step in run.steps)
     message = f"The run was stopped after {count(taken, 'step')}"
@@ -35,11 +40,13 @@ def step_limit(failure: Failure) -> Iterator[Finding]:
         message += f", still going round {listed(node for step in steps for node in step.nodes)}"
         before, after = steps[0].before, steps[-1].state
         tasks = [task for step in steps for task in step.tasks]
-        field = next((name for name in after if any(routed_on(task, name) for task in tasks)), None)
-        if field is not None:
+        field = next((name for name in after if any(scope.routed_on(task, name) for task in tasks)), None)
+        if field in scope.concealed:
+            message += f". Its router reads {code(field)}"
+        elif field is not None:
             verb = "stays at" if same(before.get(field), after[field]) else "has reached"
             message += f". Its router reads {code(field)}, which {verb} {quote(after[field])}"
-        elif same(dict(before), dict(after)):
+        elif not scope.concealed and same(dict(before), dict(after)):
             message += ". The last round changed no field"
         fix = f"Give the loop a way out: a router that returns `END`, on a field that each round moves on. {fix}"
     yield failure.finding("step_limit", field, f"{message}.", fix, "08_loops_and_tools")
@@ -59,10 +66,8 @@ def no_value(failure: Failure) -> Iterator[Finding]:
         why, lesson = "the state has no such field", "01_updates"
         fix = f"Check the spelling, or add it to the state. The fields are {listed(failure.scope.run.fields)}."
     elif siblings:
-        why, lesson = (
-            f"{listed(siblings)} wrote it in the same step, and updates merge only as a step ends",
-            "05_parallel_steps",
-        )
+        why = f"{listed(siblings)} wrote it in the same step, and updates merge only as a step ends"
+        lesson = "05_parallel_steps"
         fix = f"Run the reader after {listed(siblings)}, not beside it."
     elif earlier and field.rule == "untracked":
         why, lesson = "an `UntrackedValue` is not saved, so it is gone when a thread is taken up again", "07_boundaries"
@@ -81,7 +86,7 @@ def any_error(failure: Failure) -> Finding:
     """An error that nothing in the state explains."""
     message = f"{capital(failure.culprit)} raised {quote_error(failure.error)}."
     if isinstance(failure.read, dict):
-        message += f" It had received {quote(failure.read, 70)}."
+        message += f" It had received {quote(failure.read, _RECEIVED_WIDTH)}."
     fix = "Run `raise run.error` to see the line that raised it."
     if failure.in_writing and failure.task and failure.task.routes and isinstance(failure.error, KeyError):
         chose = quote(failure.task.routes[-1].chose)

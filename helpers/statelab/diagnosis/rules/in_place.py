@@ -4,12 +4,14 @@ import ast
 from collections.abc import Iterator
 from typing import Any
 
+from statelab.diagnosis.concealment import is_concealed
 from statelab.diagnosis.evidence import Scope
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.message_lists import as_messages, id_of
 from statelab.diagnosis.node_code import Code, key_read
-from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of, update, who
-from statelab.diagnosis.shapes import COLLECTIONS, adds_up
+from statelab.diagnosis.quoting import capital, code, listed, lower_case, quote, reducer_of, update, who
+from statelab.diagnosis.shapes import adds_up
+from statelab.model.contents import COLLECTIONS
 from statelab.model.copying import same
 from statelab.model.records import Mutation, Step, Task
 from statelab.model.updates import entries, offered
@@ -17,10 +19,11 @@ from statelab.model.values import ABSENT
 from statelab.phrasing import show
 
 _LESSON = "08_loops_and_tools"
+_KEY_WIDTH = 30
 
 
 def changed_in_place(scope: Scope) -> Iterator[Finding]:
-    """A node or a router changed the state that it was handed."""
+    """A node or a router changed the state that it received."""
     seen = set()
     for step, task in scope.tasks:
         for change in task.mutations:
@@ -28,6 +31,8 @@ def changed_in_place(scope: Scope) -> Iterator[Finding]:
             if change.by == "reducer" or key in seen or _is_harmless(scope, task, change):
                 continue
             seen.add(key)
+            if scope.outermost.origin == "file" and is_concealed(change.before, change.after):
+                continue
             if change.by == "router":
                 yield _by_router(step, task, change)
             elif change.leaked:
@@ -66,11 +71,8 @@ def _from_to(change: Mutation) -> str:
         before, after = (dict(enumerate(each)) if isinstance(each, list) else each for each in (old, new))
         for key in before | after:
             if not same(before.get(key, ABSENT), after.get(key, ABSENT)):
-                where, old, new = (
-                    code(f"{change.field}[{show(key, 30)}]"),
-                    before.get(key, ABSENT),
-                    after.get(key, ABSENT),
-                )
+                where = code(f"{change.field}[{show(key, _KEY_WIDTH)}]")
+                old, new = before.get(key, ABSENT), after.get(key, ABSENT)
                 break
     return f"{where} in place, from {quote(old)} to {quote(new)}"
 
@@ -102,12 +104,12 @@ def _leaked(scope: Scope, step: Step, task: Task, change: Mutation) -> Finding:
         if has_reducer and adds_up(merge.left, merge.right, merge.result):
             outcome = f"It then returned all of it, so the reducer made {quote(merge.result)}"
         else:
-            level, outcome = (
-                "note",
-                "The result is right here, but the change also reaches the caller's input, parallel nodes and retries",
+            level = "note"
+            outcome = (
+                "The result is right here, but the change also reaches the caller's input, parallel nodes and retries"
             )
     elif not isinstance(change.after, COLLECTIONS) and entries(change.after) is None:
-        level, fix = "note", f"If this is a handle, pass it as context. Otherwise {fix[0].lower()}{fix[1:]}"
+        level, fix = "note", f"If this is a handle, pass it as context. Otherwise {lower_case(fix)}"
     message = f"{listed(suspects, 'or')} changed {_from_to(change)}. {outcome}."
     return Finding("in_place_mutation", level, change.field, suspects[0], step.index, message, fix, _LESSON)
 
@@ -140,13 +142,13 @@ def _uses_afterwards(found: Code | None, field: str) -> bool:
 def impure_reducer(scope: Scope) -> Iterator[Finding]:
     """A reducer changed its left argument."""
     for field, writes in scope.fields("reducer"):
-        changing = [write for write in writes if write.merge.mutated_left and not field.merges_messages]
+        if field.merges_messages:
+            continue
+        changing = [write for write in writes if write.merge.mutated_left]
         early = [
             write
             for write in writes
-            if write.task.mutations
-            and any(each.by == "reducer" and each.field == field.name for each in write.task.mutations)
-            and not field.merges_messages
+            if any(each.by == "reducer" and each.field == field.name for each in write.task.mutations)
         ]
         if not (changing or early):
             continue

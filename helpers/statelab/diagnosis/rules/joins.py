@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from langgraph.types import Command
+from langgraph.types import Command, Send
 
 from statelab.diagnosis.evidence import Scope
 from statelab.diagnosis.findings import Finding, Level
@@ -12,14 +12,15 @@ from statelab.model.records import Step
 from statelab.model.values import START
 
 _LESSON = "05_parallel_steps"
+# A branch is followed for this many steps, so that a long loop does not make the search quadratic.
 _LONGEST_BRANCH = 50
 
 
 def uneven_join(scope: Scope) -> Iterator[Finding]:
     """A node was started by a short branch, and again by a longer one that was still running."""
     blueprint = scope.run.blueprint
-    steps = [step for step in scope.run.steps if step.status == "done" and not (step.is_input and not step.tasks)]
-    forks = [index for index, step in enumerate(steps) if len(step.tasks) > 1 and index]
+    steps = [step for step in scope.run.steps if step.status == "done" and (step.tasks or not step.is_input)]
+    forks = [index for index, step in enumerate(steps) if len(step.tasks) > 1 and index > 0]
     if not forks:
         return
     sources = _sources(scope)
@@ -61,12 +62,11 @@ def _sources(scope: Scope) -> dict[str, set[str]]:
     ]
     for _, task in scope.tasks:
         choices = [route.chose for route in task.routes]
-        choices += [task.returned.goto] if isinstance(task.returned, Command) else []
+        if isinstance(task.returned, Command):
+            choices.append(task.returned.goto)
         for choice in choices:
-            links += [
-                (task.node, getattr(each, "node", each))
-                for each in (choice if isinstance(choice, list | tuple) else [choice])
-            ]
+            targets = choice if isinstance(choice, list | tuple) else [choice]
+            links += [(task.node, each.node if isinstance(each, Send) else each) for each in targets]
     for source, target in links:
         if isinstance(target, str) and target in sources:
             sources[target].add(source)

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from langchain_core.messages import RemoveMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding, Level
@@ -15,18 +16,32 @@ from statelab.diagnosis.quoting import capital, code, quote, reducer_of, who
 from statelab.diagnosis.rules.reducers import add_a_reducer
 from statelab.diagnosis.shapes import ends_of
 from statelab.model.copying import same
-from statelab.model.declarations import Field
+from statelab.model.declarations import Field, Rule
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START
 from statelab.phrasing import count
 
 _LESSON = "04_messages"
+# A field is taken for a conversation if one of this many writes, at either end of the run, left messages in it.
+_SAMPLED_WRITES = 3
+# A long history is judged by this many messages, so that a rule's cost does not grow with it.
+_SAMPLED_MESSAGES = 20
+# Removals stand at the start or the end of an update.
+_REMOVALS_AT_ENDS = 2
+# One text is an edit of another if their openings are at least half alike. Comparing is quadratic in the length.
+_COMPARED_LETTERS = 200
+_EDIT_LIKENESS = 0.5
+# `add_messages` raises a plain ValueError for an unknown id, so only its words tell.
+_SAYS_UNKNOWN_ID = "Attempting to delete a message"
 
 
-def _conversations(scope: Scope, *rules: str) -> Iterator[tuple[Field, list[Write]]]:
+def _conversations(scope: Scope, *rules: Rule) -> Iterator[tuple[Field, list[Write]]]:
     """The fields that hold messages."""
     for field, writes in scope.fields(*rules):
-        if any(isinstance(each.merge.result, list) and as_messages(each.merge.result) for each in ends_of(writes, 3)):
+        if any(
+            isinstance(each.merge.result, list) and as_messages(each.merge.result)
+            for each in ends_of(writes, _SAMPLED_WRITES)
+        ):
             yield field, writes
 
 
@@ -43,10 +58,7 @@ def resent_history(scope: Scope) -> Iterator[Finding]:
             if not isinstance(sent, list) or len(sent) < 2 or _growth(write) < len(sent):
                 continue
             had = as_messages(write.had)
-            repeated = next(
-                (n for n, (a, b) in enumerate(zip(sent, had, strict=False)) if not same(gist(a), gist(b))),
-                min(len(sent), len(had)),
-            )
+            repeated = _common_opening(sent, had)
             if not repeated or (node != START and origin_of(scope.code(node), field.name) is Origin.FRESH):
                 continue
             roles = [role(each) for each in sent[:repeated]]
@@ -71,6 +83,14 @@ def resent_history(scope: Scope) -> Iterator[Finding]:
                 break
 
 
+def _common_opening(sent: list[Any], had: list[Any]) -> int:
+    """How many messages at the start of two lists say the same."""
+    for number, (new, old) in enumerate(zip(sent, had, strict=False)):
+        if not same(gist(new), gist(old)):
+            return number
+    return min(len(sent), len(had))
+
+
 def _has_edits(sent: list[Any], had: list[Any]) -> bool:
     """Whether a copy of the history has the same speakers in the same order, and other words somewhere."""
     pairs = list(zip(sent, had, strict=False))
@@ -85,13 +105,15 @@ def _keep_the_id(field: Field) -> str:
 def edit_without_id(scope: Scope) -> Iterator[Finding]:
     """A node altered a message's text and made a new message of it. It may mean to keep both versions."""
     for field, writes in _conversations(scope, "reducer"):
-        for write in writes if field.merges_messages else ():
+        if not field.merges_messages:
+            continue
+        for write in writes:
             sent, node = as_messages(write.merge.right), write.task.node
             if not sent or _growth(write) < len(sent) or not edits_text(scope.code(node), field.name):
                 continue
             new, had = sent[-1], as_messages(write.had)
             # A reply often resembles the reply before, so it is compared only with a message that it directly follows.
-            recent = had[-20:] if role(new) == "human" else had[-1:]
+            recent = had[-_SAMPLED_MESSAGES:] if role(new) == "human" else had[-1:]
             old = next((each for each in reversed(recent) if role(each) == role(new)), None)
             if old is not None and role(new) != "tool" and _is_reworded(gist(old)[1], gist(new)[1]):
                 message = (
@@ -105,14 +127,14 @@ def edit_without_id(scope: Scope) -> Iterator[Finding]:
 def _is_reworded(old: Any, new: Any) -> bool:
     if not (isinstance(old, str) and isinstance(new, str)):
         return False
-    return SequenceMatcher(None, old[:200].lower(), new[:200].lower(), autojunk=False).ratio() >= 0.5
+    openings = old[:_COMPARED_LETTERS].lower(), new[:_COMPARED_LETTERS].lower()
+    return SequenceMatcher(None, *openings, autojunk=False).ratio() >= _EDIT_LIKENESS
 
 
 def appended_edit(scope: Scope) -> Iterator[Finding]:
     """A message had the id of an earlier one, and was appended in place of replacing it."""
     for field, writes in _conversations(scope, "reducer"):
-        strips_ids = bool(getattr(field.reducer, "keywords", {}).get("format"))
-        if field.merges_messages and not strips_ids:
+        if field.merges_messages and not field.drops_message_ids:
             continue
         earlier: dict[str | None, Any] = {}
         for write in writes:
@@ -127,7 +149,7 @@ def appended_edit(scope: Scope) -> Iterator[Finding]:
                         f"{who(write.task.node, opening=True)} sent {quote(again)} with the id of {quote(old)}, "
                         f"yet {code(field.name)} now holds both. "
                     )
-                    if strips_ids:
+                    if field.drops_message_ids:
                         message += "The `format` option of `add_messages` drops ids, so there was nothing to match."
                         fix = "Use plain `add_messages`, and convert the messages where you call the model."
                     else:
@@ -141,7 +163,9 @@ def appended_edit(scope: Scope) -> Iterator[Finding]:
 def shorter_history(scope: Scope) -> Iterator[Finding]:
     """A node returned some of the history, as if that would remove the rest."""
     for field, writes in _conversations(scope, "reducer"):
-        for write in writes if field.merges_messages else ():
+        if not field.merges_messages:
+            continue
+        for write in writes:
             task, sent = write.task, as_messages(write.merge.right)
             if not 0 <= _growth(write) < len(sent) or write.merge.how != "reduce":
                 continue
@@ -162,18 +186,19 @@ def shorter_history(scope: Scope) -> Iterator[Finding]:
                     "`add_messages` never removes a message for being left out."
                 )
                 fix = "Return `RemoveMessage(id=message.id)` for each message that should go."
-                yield write.finding(
-                    "removal_ignored", "note" if _growth(write) or is_picked else "warning", message, fix, _LESSON
-                )
+                level: Level = "note" if _growth(write) or is_picked else "warning"
+                yield write.finding("removal_ignored", level, message, fix, _LESSON)
                 break
 
 
 def removal_stored(scope: Scope) -> Iterator[Finding]:
     """A RemoveMessage was kept as if it were a message."""
     for field, writes in _conversations(scope):
-        for write in writes if not field.merges_messages or field.start is ABSENT else ():
+        if field.merges_messages and field.start is not ABSENT:
+            continue
+        for write in writes:
             sent, result = as_messages(write.merge.right), as_messages(write.merge.result)
-            if any(role(each) == "remove" for each in ends_of(sent, 2)) and (
+            if any(role(each) == "remove" for each in ends_of(sent, _REMOVALS_AT_ENDS)) and (
                 stored := [each for each in result[-len(sent) :] if isinstance(each, RemoveMessage)]
             ):
                 message = (
@@ -191,13 +216,15 @@ def removal_stored(scope: Scope) -> Iterator[Finding]:
 
 def unknown_id(failure: Failure) -> Iterator[Finding]:
     """A RemoveMessage named a message that is not there."""
-    if failure.step is None or not failure.text.startswith("Attempting to delete a message"):
+    if failure.step is None or not failure.text.startswith(_SAYS_UNKNOWN_ID):
         return
     writes = [(each.task, each.merge.field, each.merge.right, each.merge.left) for each in failure.refused]
     if failure.task:
         writes += [(failure.task, name, value, failure.step.before.get(name)) for name, value in failure.task.writes]
     for task, name, sent, left in writes:
-        known = {"__remove_all__", *map(id_of, as_messages(left))}
+        if name in failure.scope.concealed:
+            continue
+        known = {REMOVE_ALL_MESSAGES, *map(id_of, as_messages(left))}
         for each in as_messages(sent):
             if role(each) == "remove" and each.id not in known:
                 message = (
@@ -245,14 +272,18 @@ def _was_cut(write: Write) -> bool:
 def _broken(write: Write) -> Any:
     history = as_messages(write.merge.result)
     # A field that only ever collects tool results is no conversation.
-    is_conversation = any(role(each) != "tool" for each in (*history[:20], *as_messages(write.had)[:20]))
+    is_conversation = any(
+        role(each) != "tool" for each in (*history[:_SAMPLED_MESSAGES], *as_messages(write.had)[:_SAMPLED_MESSAGES])
+    )
     return broken_pair(history) if is_conversation else None
 
 
 def bare_reply(scope: Scope) -> Iterator[Finding]:
     """A node answered with a plain string, which became the human's words."""
     for field, writes in _conversations(scope, "reducer"):
-        for write in writes if field.merges_messages else ():
+        if not field.merges_messages:
+            continue
+        for write in writes:
             result = write.merge.result
             if write.task.node == START or _growth(write) != 1 or len(result) < 2 or role(result[-1]) != "human":
                 continue

@@ -3,13 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from statelab.diagnosis.evidence import Scope, Write
+from langgraph.types import Command
+
+from statelab.diagnosis.concealment import is_concealed
+from statelab.diagnosis.evidence import Scope, Write, code_of_node
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.message_lists import as_messages, broken_pair, gist, id_of, role
-from statelab.diagnosis.node_code import code_of
 from statelab.diagnosis.origins import Origin, origin_of
 from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of
-from statelab.diagnosis.shapes import adds_up, has_content, starts_with
+from statelab.diagnosis.shapes import adds_up, starts_with
+from statelab.model.contents import has_content
 from statelab.model.copying import same
 from statelab.model.declarations import Field
 from statelab.model.records import Merge, Trace
@@ -24,8 +27,13 @@ def _from_subgraphs(scope: Scope) -> Iterator[tuple[Field, Write, Trace]]:
         for write in writes:
             if write.task.subgraphs and write.merge.how in ("reduce", "batch"):
                 child = write.task.subgraphs[-1]
-                if child.steps and field.name in child.fields:
+                if child.steps and field.name in child.fields and _is_whole(child):
                     yield field, write, child
+
+
+def _is_whole(child: Trace) -> bool:
+    """Whether a subgraph's trace has all of its writes, and the rules by which they were merged."""
+    return child.not_observed.isdisjoint({"steps", "declarations"})
 
 
 def _own_merges(child: Trace, name: str) -> list[Merge]:
@@ -83,14 +91,14 @@ def _is_doubled(write: Write, child: Trace) -> bool:
     if isinstance(had, list | tuple | str):
         is_whole = child.steps[-1].status == "left" or starts_with(merge.right, child.steps[-1].state.get(name))
         return is_whole and starts_with(inherited, had) and starts_with(merge.right, had)
-    was_resumed = bool(child.steps[0].tasks == () and child.fields[name].in_input)
+    was_resumed = not child.steps[0].tasks and child.fields[name].in_input
     if not (same(inherited, had) or was_resumed) or not same(merge.right, child.steps[-1].state.get(name)):
         return False
     # A plain field in the subgraph keeps nothing of what it was given, unless a node builds on it.
     own = _own_merges(child, name)
     if not own or child.fields[name].rule != "replace":
         return all(each.how != "overwrite" for each in own)
-    return all(origin_of(code_of(child.blueprint.nodes[each.writer].function), name) >= Origin.EXTENDED for each in own)
+    return all(origin_of(code_of_node(child, each.writer), name) >= Origin.EXTENDED for each in own)
 
 
 def removal_inside(scope: Scope) -> Iterator[Finding]:
@@ -127,15 +135,14 @@ def left_behind(scope: Scope) -> Iterator[Finding]:
         child = task.subgraph
         if child is None or not child.steps or child.steps[-1].status != "left" or step.status != "done":
             continue
-        leaver = next(
-            (each.node for each in child.steps[-1].tasks if getattr(each.returned, "graph", None)),
-            child.steps[-1].nodes[0],
-        )
+        last = child.steps[-1]
+        leavers = (each.node for each in last.tasks if isinstance(each.returned, Command) and each.returned.graph)
+        leaver = next(leavers, last.nodes[0])
         carried = dict(task.writes)
         for name, field in child.fields.items():
-            if name not in scope.run.fields or not field.in_output:
+            if name not in scope.run.fields or name in scope.concealed or not field.in_output:
                 continue
-            origin = origin_of(code_of(child.blueprint.nodes[leaver].function), name)
+            origin = origin_of(code_of_node(child, leaver), name)
             for merge in reversed(_own_merges(child, name)):
                 if _is_lost(merge, field, name in carried, origin, step.state.get(name, ABSENT)):
                     message = (
@@ -155,6 +162,8 @@ def left_behind(scope: Scope) -> Iterator[Finding]:
 
 def _is_lost(merge: Merge, field: Field, is_carried: bool, origin: Origin, outside: Any) -> bool:
     if merge.provisional or not has_content(merge.right) or same(merge.left, merge.result):
+        return False
+    if is_concealed(merge.right):
         return False
     if not is_carried:
         return not same(merge.result, outside)

@@ -6,10 +6,10 @@ from itertools import groupby, pairwise
 
 from langgraph.types import Command
 
-from statelab.diagnosis.evidence import Scope, Write, routed_on
+from statelab.diagnosis.evidence import Scope, Write
 from statelab.diagnosis.findings import Finding
 from statelab.diagnosis.quoting import code, quote
-from statelab.diagnosis.shapes import has_content, is_number
+from statelab.model.contents import has_content, is_number
 from statelab.model.copying import same
 from statelab.model.records import Step, Task
 from statelab.model.values import ABSENT, START
@@ -28,27 +28,20 @@ def stale_value(scope: Scope) -> Iterator[Finding]:
         if step.is_input and any(task.node == START for task in step.tasks) and not isinstance(step.input, Command)
     ]
     turns = [steps[start:end] for start, end in pairwise([*starts, len(steps)])]
-    for field, writes in scope.fields("replace"):
+    for field, writes in scope.histories("replace"):
         by_turn = {
             turn: list(group)
             for turn, group in groupby(writes, key=lambda write: bisect_right(starts, write.step.index) - 1)
         }
         for number, turn in enumerate(turns):
             earlier, now = by_turn.get(number - 1), by_turn.get(number, [])
-            if (
-                not number
-                or not earlier
-                or earlier[-1].task.node == START
-                or turn[-1].waiting
-                or turn[-1].status != "done"
-            ):
+            has_finished = turn[-1].status == "done" and not turn[-1].waiting
+            if number == 0 or not earlier or earlier[-1].task.node == START or not has_finished:
                 continue
             value = turn[0].before.get(field.name, ABSENT)
-            if (
-                has_content(value)
-                and field.name not in turn[0].edits
-                and (effect := _stale_effect(scope, turn, earlier, now))
-            ):
+            if not has_content(value) or field.name in turn[0].edits:
+                continue
+            if effect := _stale_effect(scope, turn, earlier, now):
                 message = (
                     f"{code(field.name)} still held {quote(value)}, "
                     f"which {code(earlier[-1].task.node)} wrote in the turn before. {effect}."
@@ -61,7 +54,7 @@ def stale_value(scope: Scope) -> Iterator[Finding]:
 def _stale_effect(scope: Scope, turn: tuple[Step, ...], earlier: list[Write], now: list[Write]) -> str | None:
     name, writer = earlier[-1].merge.field, earlier[-1].task.node
     tasks = [task for step in turn for task in step.tasks]
-    is_routed_on = any(routed_on(task, name) for task in tasks)
+    is_routed_on = any(scope.routed_on(task, name) for task in tasks)
     if now:
         old, new = now[0].merge.left, now[0].merge.right
         counted_on = now[0].task.node == writer and is_number(old) and is_number(new) and new > old
@@ -71,7 +64,10 @@ def _stale_effect(scope: Scope, turn: tuple[Step, ...], earlier: list[Write], no
     changed = [
         merge.field
         for merge in turn[0].merges
-        if merge.how == "replace" and not same(merge.left, merge.right) and scope.may_read(writer, merge.field)
+        if merge.how == "replace"
+        and merge.field not in scope.concealed
+        and not same(merge.left, merge.right)
+        and scope.may_read(writer, merge.field)
     ]
     was_skipped = all(task.node != writer for task in tasks)
     if changed and (is_routed_on or (was_skipped and scope.run.fields[name].in_output)):

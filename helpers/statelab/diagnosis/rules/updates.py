@@ -1,22 +1,49 @@
 """Updates that do not suit the state: an unknown key, or a value of the wrong shape."""
 
 import difflib
-import typing
 from collections.abc import Iterator
 from typing import Any
 
 from langgraph.errors import InvalidUpdateError
 
+from statelab.diagnosis.concealment import is_concealed
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding, Level
-from statelab.diagnosis.quoting import capital, code, quote, quote_error, reducer_of, type_name, update, who
-from statelab.diagnosis.shapes import COLLECTIONS, fits, is_number, try_reducer
+from statelab.diagnosis.quoting import (
+    capital,
+    code,
+    lower_case,
+    quote,
+    quote_error,
+    reducer_of,
+    schema_name,
+    update,
+    who,
+)
+from statelab.diagnosis.shapes import fits
+from statelab.model.contents import COLLECTIONS, is_number
 from statelab.model.copying import same
 from statelab.model.declarations import Field
+from statelab.model.hints import ANY
 from statelab.model.records import Merge, Task
+from statelab.model.trying import updates_to_reduce
 from statelab.model.updates import entries, offered
-from statelab.model.values import ABSENT, START, Overwrite
+from statelab.model.values import ABSENT, END, START, Overwrite
 from statelab.phrasing import show
+
+# A field is suggested for a dropped key if they are this alike, or if it starts with a key of this length.
+_SUGGESTION_LIKENESS = 0.7
+_SHORTEST_ABBREVIATION = 3
+# Comparing two names is quadratic in their length, and so is looking for each letter of a text in that text.
+_LONGEST_KEY = 100
+_LONGEST_TAKEN_APART = 10_000
+_RETURNED_WIDTH = 30
+_ITEM_WIDTH = 40
+# LangGraph raises the same InvalidUpdateError for several faults, so only its words tell this one.
+_SAYS_NOT_A_DICT = "Expected dict"
+_SUIT_THE_REDUCER = (
+    "Use a reducer that can merge these two values, or fix the update. `raise run.error` shows the line."
+)
 
 
 def dropped_key(scope: Scope) -> Iterator[Finding]:
@@ -34,18 +61,24 @@ def dropped_key(scope: Scope) -> Iterator[Finding]:
             level: Level = "note" if key in fields else "warning"
             if key in fields:
                 message = f"{gave}, but the input schema leaves that field out, so the value was dropped."
-                fix = (
-                    f"If a caller may set it, add {code(name)} to {code(type_name(scope.run.blueprint.input_schema))}."
-                )
+                fix = f"If a caller may set it, add {code(name)} to {schema_name(scope.run.blueprint.input)}."
                 lesson = "07_boundaries"
             else:
                 message = f"{gave}, but the state has no such field, so the value was dropped."
-                fix = f"add {code(name)} to {code(type_name(scope.run.blueprint.state_schema))}."
+                fix = f"add {code(name)} to {schema_name(scope.run.blueprint.state)}."
                 others = [each for each in fields if each not in offered(task.returned)]
-                close = difflib.get_close_matches(name.lower()[:100], others, 1, 0.7)
-                close += [each for each in others if len(name) > 2 and each.startswith(name.lower())]
-                fix = f"If you meant {code(close[0])}, correct the spelling. Otherwise {fix}" if close else capital(fix)
+                if meant := _likely_meant(name, others):
+                    fix = f"If you meant {code(meant)}, correct the spelling. Otherwise {fix}"
+                fix = capital(fix)
             yield Finding("dropped_key", level, name, task.node, step.index, message, fix, lesson)
+
+
+def _likely_meant(key: str, fields: list[str]) -> str | None:
+    """The field that a key seems to be a misspelling or an abbreviation of."""
+    close = difflib.get_close_matches(key.lower()[:_LONGEST_KEY], fields, 1, _SUGGESTION_LIKENESS)
+    if len(key) >= _SHORTEST_ABBREVIATION:
+        close += [each for each in fields if each.startswith(key.lower())]
+    return close[0] if close else None
 
 
 def _only_passed_on(scope: Scope, task: Task, key: Any) -> bool:
@@ -53,7 +86,9 @@ def _only_passed_on(scope: Scope, task: Task, key: Any) -> bool:
     if key == "__interrupt__" or any(key in child.fields for child in task.subgraphs):
         return True
     if task.node != START:
-        return isinstance(task.read, dict) and same(task.read.get(key, ABSENT), task.dropped[key])
+        if not isinstance(task.read, dict) or key not in task.read:
+            return False
+        return is_concealed(task.dropped[key]) or same(task.read[key], task.dropped[key])
     if scope.caller:
         parent, _, caller = scope.caller
         return key in parent.run.fields or (isinstance(caller.read, dict) and key in caller.read)
@@ -75,8 +110,7 @@ def wrapper_stored(scope: Scope) -> Iterator[Finding]:
                     fix = "Return the bare value: a field without a reducer is replaced anyway."
                     if field.swapped:
                         fix = (
-                            "This run swapped the field's rule to replace. "
-                            f"Put its reducer back, or {fix[0].lower()}{fix[1:]}"
+                            f"This run swapped the field's rule to replace. Put its reducer back, or {lower_case(fix)}"
                         )
                 message = (
                     f"{code(field.name)} holds the wrapper {quote(stored)} itself, from {who(write.task.node)}. {why}."
@@ -92,7 +126,7 @@ def taken_apart(scope: Scope) -> Iterator[Finding]:
             left, right, result = write.merge.left, write.merge.right, write.merge.result
             if not (isinstance(right, str | dict) and isinstance(result, list | set) and isinstance(left, list | set)):
                 continue
-            if len(right) < 2 or len(result) < len(left) + 2 or len(right) > 10_000:
+            if len(right) < 2 or len(result) < len(left) + 2 or len(right) > _LONGEST_TAKEN_APART:
                 continue
             added = result[len(left) :] if isinstance(result, list) else list(result.difference(left))
             if all(
@@ -114,7 +148,7 @@ def nested_list(scope: Scope) -> Iterator[Finding]:
             right, result = write.merge.right, write.merge.result
             if not (type(right) is list and type(result) is list and result and type(result[-1]) is list):
                 continue
-            if fits([result[-1]], field.type):
+            if fits([result[-1]], field.hint):
                 continue
             if not same(result[-1], right):
                 fix = "Return a flat list of the new items."
@@ -133,13 +167,13 @@ def nested_list(scope: Scope) -> Iterator[Finding]:
 def not_an_update(failure: Failure) -> Iterator[Finding]:
     """A node returned, or the caller passed, something other than a dict of fields."""
     task = failure.task
-    if task and isinstance(failure.error, InvalidUpdateError) and failure.text.startswith("Expected dict"):
+    if task and isinstance(failure.error, InvalidUpdateError) and failure.text.startswith(_SAYS_NOT_A_DICT):
         message = (
             f"{who(task.node, opening=True)} gave {quote(task.returned)}, "
             "but an update has to say which field each value is for."
         )
-        fix = f"Put it in a dict: {update('field', show(task.returned, 30))}."
-        if isinstance(task.returned, str) and task.returned in (*failure.scope.run.blueprint.nodes, "__end__"):
+        fix = f"Put it in a dict: {update('field', show(task.returned, _RETURNED_WIDTH))}."
+        if isinstance(task.returned, str) and task.returned in (*failure.scope.run.blueprint.nodes, END):
             fix = (
                 "To choose the next node, use this function in `add_conditional_edges`, or return `Command(goto=...)`."
             )
@@ -152,27 +186,28 @@ def refused_by_reducer(failure: Failure) -> Iterator[Finding]:
     if write is None:
         return
     field, left, right = failure.scope.run.fields[write.merge.field], write.merge.left, write.merge.right
-    kind, lesson = "update_shape", "02_reducers"
+    scope, kind, lesson = failure.scope, "update_shape", "02_reducers"
     message = (
         f"{who(write.task.node, opening=True)} gave {code(field.name)} the value {quote(right)}, which "
         f"{reducer_of(field)} could not merge into {quote(left)}. It raised {quote_error(failure.error)}."
     )
-    if right is None:
-        fix = f"Leave {code(field.name)} out of the update when there is nothing to add. To clear it, use `Overwrite`."
+    if field.name in scope.concealed:
+        kind, lesson, fix = "node_error", "03_custom_reducers", _SUIT_THE_REDUCER
+    elif right is None:
+        fix = f"Leave {code(field.name)} out of the update when there is nothing to add."
+        if "Overwrite" in scope.run.blueprint.features:
+            fix += " To clear it, use `Overwrite`."
     elif left is None:
         kind, lesson = "reducer_seed", "03_custom_reducers"
         fix = "Start the field from an empty value in place of None, or use a reducer that copes with None."
     elif field.merges_messages:
-        fix, lesson = (
-            'Return messages: objects such as `AIMessage`, or dicts with a "role" and a "content".',
-            "04_messages",
-        )
-    elif fits(right, field.type) and not fits(left, field.type):
+        fix = 'Return messages: objects such as `AIMessage`, or dicts with a "role" and a "content".'
+        lesson = "04_messages"
+    elif fits(right, field.hint) and not fits(left, field.hint):
         fix = f"The update is sound. Find what left {quote(left)} in the field, which is not of its declared type."
-    elif not isinstance(failure.error, TypeError | AttributeError) or _alike(left, right) or _cannot_suit(field, left):
-        kind, lesson = "node_error", "03_custom_reducers"
-        fix = "Use a reducer that can merge these two values, or fix the update. `raise run.error` shows the line."
-        if isinstance(left, dict | set) and field.label == "operator.add":
+    elif not _is_about_shape(failure, field, left, right):
+        kind, lesson, fix = "node_error", "03_custom_reducers", _SUIT_THE_REDUCER
+        if isinstance(left, dict | set) and field.operator == "add":
             kind, fix = "update_shape", f"A {type(left).__name__} has no `+`. Use `operator.or_` as the reducer."
     elif isinstance(left, list | set | tuple):
         fix = _wrap(field, left, right)
@@ -188,41 +223,30 @@ def refused_by_reducer(failure: Failure) -> Iterator[Finding]:
 
 def _refused_before_router(failure: Failure) -> Write | None:
     """To show a router its node's update, LangGraph calls the reducers early. That call leaves no merge behind."""
-    task, step, fields = failure.task, failure.step, failure.scope.run.fields
-    if not (task and step and failure.in_writing) or task.routes:
+    task, step, scope = failure.task, failure.step, failure.scope
+    if not (task and step and failure.in_writing) or task.routes or "routes" in scope.not_observed:
         return None
-    suspects = [
-        Write(step, task, Merge(name, task.node, left, right, ABSENT, "refused"))
-        for name, right in task.writes or offered(task.returned).items()
-        if name in fields
-        and fields[name].rule == "reducer"
-        and (left := step.before.get(name, ABSENT)) is not ABSENT
-        and type(right) is not Overwrite
-    ]
-    if len(suspects) > 1:
-        suspects = [
-            each
-            for each in suspects
-            if try_reducer(fields[each.merge.field], each.merge.left, each.merge.right) is ABSENT
-        ]
-    return suspects[0] if suspects else None
+    updates = updates_to_reduce(scope.run, step, task)
+    for name, right in updates.items():
+        if len(updates) == 1 or scope.trial("refuses_update", name):
+            return Write(step, task, Merge(name, task.node, step.before[name], right, ABSENT, "refused"))
+    return None
 
 
-def _cannot_suit(field: Field, left: Any) -> bool:
-    """Whether an operator is the wrong one for a field's type, so that no shape of update would help."""
-    return field.label.startswith("operator.") and try_reducer(field, left, left) is ABSENT
-
-
-def _alike(left: Any, right: Any) -> bool:
-    return type(left) is type(right) or (is_number(left) and is_number(right))
+def _is_about_shape(failure: Failure, field: Field, left: Any, right: Any) -> bool:
+    """Whether an update of another type would have helped. It would not if an operator does not suit the field."""
+    is_alike = type(left) is type(right) or (is_number(left) and is_number(right))
+    if is_alike or not isinstance(failure.error, TypeError | AttributeError):
+        return False
+    return not failure.scope.trial("refuses_own_type", field.name)
 
 
 def _wrap(field: Field, left: Any, right: Any) -> str:
     """How to give a collection's reducer what it wants."""
-    kind, text = type(left).__name__, show(right, 40)
-    item = next(iter(typing.get_args(field.type)), Any)
+    kind, text = type(left).__name__, show(right, _ITEM_WIDTH)
+    item = next(iter(field.hint.bare.arguments), ANY)
     is_one_item = (
-        not isinstance(right, COLLECTIONS) or entries(right) is not None or (item is not Any and fits(right, item))
+        not isinstance(right, COLLECTIONS) or entries(right) is not None or (item.kind != "open" and fits(right, item))
     )
     if not is_one_item:
         return f"Return a {kind}: {update(field.name, f'{kind}({text})')}."

@@ -1,54 +1,43 @@
 """Pydantic states, which are checked as a node reads them and never as it writes."""
 
-import inspect
 import operator
-import re
-import typing
 from collections.abc import Iterator
-from enum import Enum
-from types import UnionType
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from statelab.diagnosis.evidence import Failure, Scope, Write
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.quoting import code, quote, who
-from statelab.diagnosis.shapes import ends_of, fits, is_number
+from statelab.diagnosis.shapes import ends_of, fits
+from statelab.model.contents import is_number
 from statelab.model.copying import same
+from statelab.model.declarations import Field
+from statelab.model.hints import Hint, path_of
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START
 
 _LESSON = "06_schemas"
 _BOUNDS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 _LENGTHS = {"min_length": operator.ge, "max_length": operator.le}
+# The suggested call is only of use whole, and it names the field twice.
+_CALL_WIDTH = 160
 
 
 def unchecked_value(scope: Scope) -> Iterator[Finding]:
     """The run ended with a value that Pydantic changed for the nodes, or would have refused."""
-    model = scope.run.blueprint.state_schema
-    if not (inspect.isclass(model) and issubclass(model, BaseModel)) or scope.run.error:
+    if scope.run.error:
         return
-    for field, writes in scope.fields("replace", "reducer"):
-        if not writes or field.name not in model.model_fields:
+    for field, writes in scope.histories("replace", "reducer"):
+        if not writes or not field.validated:
             continue
         write, stored = writes[-1], writes[-1].merge.result
         if any(field.name in step.edits for step in scope.run.steps[write.step.index :]):
             continue
         gave = f"{who(write.task.node, opening=True)} left {code(field.name)} holding {quote(stored)}"
-        # The rest of the state goes in too, since the model may require other fields.
-        checked = f'{model.__name__}.model_validate(dict(state) | {{"{field.name}": ...}}).{field.name}'
-        fix = f"Pass the value through the model first: {code(checked, 160)}."
-        if write.task.node == START:
-            fix = f"Invoke the graph with an instance, {code(f'{model.__name__}(...)')}, in place of a dict."
+        fix = _validate_first(scope.run.blueprint.state.name, write)
         if (seen := _as_read(scope, write)) is not ABSENT:
-            if (
-                _is_plain(stored)
-                and _is_plain(seen)
-                and stored != seen
-                and not isinstance(stored, tuple)
-                and not isinstance(seen, tuple)
-            ):
+            if _is_plain(stored) and _is_plain(seen) and stored != seen:
                 is_cleaned = type(seen) is type(stored)
                 level: Level = "warning" if is_cleaned or write.task.node != START else "note"
                 message = (
@@ -56,64 +45,68 @@ def unchecked_value(scope: Scope) -> Iterator[Finding]:
                     "Pydantic changes only the copy that a node reads, never what is stored."
                 )
                 yield write.finding("pydantic_unchecked", level, message, fix, _LESSON)
-        elif broken := _broken_rule(stored, field.type, model.model_fields[field.name].metadata):
+        elif broken := _broken_rule(scope, field, stored):
             message = (
                 f"{gave}, which {broken}. Pydantic checks the state only when a node reads it, and none did after this."
             )
             yield write.finding("pydantic_unchecked", "warning", message, fix, _LESSON)
 
 
+def _validate_first(model: str, write: Write) -> str:
+    if write.task.node == START:
+        return f"Invoke the graph with an instance, {code(f'{model}(...)')}, in place of a dict."
+    # The rest of the state goes in too, since the model may require other fields.
+    name = write.merge.field
+    call = f'{model}.model_validate(dict(state) | {{"{name}": ...}}).{name}'
+    return f"Pass the value through the model first: {code(call, _CALL_WIDTH)}."
+
+
 def _as_read(scope: Scope, write: Write) -> Any:
-    """What the next node to be handed this write saw of it."""
-    name, model = write.merge.field, scope.run.blueprint.state_schema
+    """What the next node to receive this write saw of it."""
+    name, model = write.merge.field, scope.run.blueprint.state
     for step in scope.run.steps[write.step.index + 1 :]:
         for task in step.tasks:
             node = scope.run.blueprint.nodes.get(task.node)
-            if node and node.schema is model and not task.sent and isinstance(task.read, dict) and name in task.read:
+            if node and node.input == model and not task.sent and isinstance(task.read, dict) and name in task.read:
                 return task.read[name]
     return ABSENT
 
 
 def _is_plain(value: Any) -> bool:
     """Whether a value is text, numbers or a list of them. That a dict is read as a model surprises nobody."""
-    return all(type(each) in (str, int, float, bool) for each in (value if type(value) is list else [value]))
+    items = value if type(value) is list else [value]
+    return all(type(each) in (str, int, float, bool) for each in items)
 
 
-def _broken_rule(value: Any, hint: Any, constraints: list[Any]) -> str | None:
+def _broken_rule(scope: Scope, field: Field, value: Any) -> str | None:
     """The type or constraint that a value breaks. Validators are the user's code, and are not called."""
+    hint = field.hint.bare
     if not fits(value, hint):
-        if _is_raw_form(value, hint):
-            return None
-        return f"is not of type {code(hint.__name__ if type(hint) is type else str(hint).replace('typing.', ''))}"
-    for constraint in constraints:
-        for name, holds in (_BOUNDS if is_number(value) else _LENGTHS if isinstance(value, str | list) else {}).items():
-            bound: Any = getattr(constraint, name, None)
-            if is_number(bound) and not holds(value if is_number(value) else len(value), bound):
-                return f"breaks {code(f'{name}={bound}')}"
-        pattern = getattr(constraint, "pattern", None)
-        if (
-            isinstance(pattern, str)
-            and isinstance(value, str)
-            and "\\p" not in pattern
-            and not re.search(pattern, value)
-        ):
-            return f"does not match {code(pattern)}"
+        return None if _is_raw_form(value, hint) else f"is not of type {code(hint.text)}"
+    for limit in field.limits:
+        if is_number(value) and limit.name in _BOUNDS:
+            holds = _BOUNDS[limit.name](value, limit.value)
+        elif isinstance(value, str | list) and limit.name in _LENGTHS:
+            holds = _LENGTHS[limit.name](len(value), limit.value)
+        else:
+            continue
+        if not holds:
+            return f"breaks {code(f'{limit.name}={limit.value}')}"
+    if scope.trial("breaks_pattern", field.name):
+        return f"does not match {code(field.pattern)}"
     return None
 
 
-def _is_raw_form(value: Any, hint: Any) -> bool:
+def _is_raw_form(value: Any, hint: Hint) -> bool:
     """Whether a value is the usual way to spell one of the hinted type: a dict for a model, a value for an Enum."""
-    if inspect.isclass(hint) and issubclass(hint, Enum):
-        return any(same(value, member.value) for member in hint)
-    if inspect.isclass(hint) and issubclass(hint, BaseModel):
-        return isinstance(value, dict) and all(
-            name in value for name, info in hint.model_fields.items() if info.is_required()
-        )
-    if isinstance(value, list) and typing.get_origin(hint) is list:
-        item = typing.get_args(hint)[0]
+    if hint.style == "enum":
+        return any(same(value, each) for each in hint.choices)
+    if hint.style == "pydantic":
+        return isinstance(value, dict) and all(name in value for name in hint.required_parts)
+    if isinstance(value, list) and hint.path == path_of(list) and hint.arguments:
+        item = hint.arguments[0]
         return all(fits(each, item) or _is_raw_form(each, item) for each in ends_of(value))
-    is_union = typing.get_origin(hint) in (typing.Union, UnionType)
-    return is_union and any(_is_raw_form(value, each) for each in typing.get_args(hint))
+    return hint.kind == "union" and any(_is_raw_form(value, each) for each in hint.arguments)
 
 
 def refused_state(failure: Failure) -> Iterator[Finding]:
@@ -128,8 +121,8 @@ def refused_state(failure: Failure) -> Iterator[Finding]:
     says, model = code(problem["msg"]), code(error.title)
     if name not in scope.run.fields or name is None:
         message = (
-            f"Pydantic refused the state as a whole, saying {says}. "
-            "It checks when the state is next read, not as it is written."
+            f"The state as a whole was refused, with the message {says}. "
+            "Pydantic checks when the state is next read, not as it is written."
         )
         yield failure.finding("pydantic_unchecked", None, message, "Look at the update just before this step.", _LESSON)
     elif problem["type"] == "missing" and len(problem["loc"]) == 1:

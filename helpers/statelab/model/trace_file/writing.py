@@ -18,6 +18,7 @@ from statelab.model.trace_file.known_types import SIMPLE, blank_of, is_known
 from statelab.model.trace_file.record_shapes import record_classes, saved_fields
 from statelab.model.trace_file.rows import Rows
 from statelab.model.trace_file.stand_ins import is_sound_message
+from statelab.model.trying import trials_of
 from statelab.model.values import ABSENT, HiddenBecause, Placeholder, Values
 
 # What is nested deeper in one value is left out, so that writing does not run out of stack. No view shows that deep.
@@ -181,7 +182,8 @@ class Writer:
         self._subject = subject if isinstance(subject, str) else outer
         fields, parts = saved_fields(type(record)), []
         for field in fields:
-            value = held(record, field.name)
+            # A file does not hold the reducers, so what diagnosis would ask of them is asked while they are at hand.
+            value = trials_of(record) if field.name == "trials" else held(record, field.name)
             if type(value) is Prefix and self._hiding.alters(self._subject, value.source.whole):
                 value = value.build()
             if field.is_choice:
