@@ -2,9 +2,9 @@
 
 import linecache
 import re
+import sys
+import types
 from pathlib import Path
-
-from tests.course.walking import kernel
 
 FOLDER = Path(__file__).parent / "programs"
 CHOICE = re.compile(r"<<(.*?)\|\|(.*?)>>(?!>)")
@@ -30,6 +30,10 @@ def run_of(text, source=True):
     name = f"<program {hash(text)}>" if source else "<string>"
     if source:
         linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
-    with kernel() as namespace:
-        exec(compile(text, name, "exec"), namespace)
-        return namespace["run"]
+    # Dataclasses and checkpointers look a class up in its module, so the program needs a real one.
+    module = sys.modules["program"] = types.ModuleType("program")
+    try:
+        exec(compile(text, name, "exec"), vars(module))
+    finally:
+        del sys.modules["program"]
+    return module.run

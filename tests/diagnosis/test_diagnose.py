@@ -110,7 +110,8 @@ def test_no_node_runs_and_a_reducer_gets_only_copies():
 
 
 def test_a_node_without_source_is_judged_by_its_values():
-    finds("warning echoed_state", chain(fields(log=LOG), eval("lambda state: state")), {"log": [1]})
+    finds("warning echoed_state", chain(fields(log=LOG), eval("lambda state: state")), {"log": [1, 2, 3]})
+    finds("warning echoed_state", chain(fields(log=LOG, n=int), eval("lambda state: state")), {"log": [1], "n": 1})
     finds("note echoed_state", chain(fields(n=SUM), *[eval("lambda state: {'n': state['n'] + 1}")] * 3))
 
 
@@ -125,7 +126,8 @@ def test_a_rule_that_raises_says_so_and_spares_the_rest(monkeypatch):
 
     monkeypatch.setattr(diagnosing, "RULES", (broken, *diagnosing.RULES))
     with pytest.warns(RuntimeWarning, match="broken"):
-        assert len(sl.diagnose(sl.trace(chain(fields(n=int), {"typo": 1}), {}))) == 1
+        findings = sl.diagnose(sl.trace(chain(fields(n=int), {"typo": 1}), {}))
+    assert len(findings) == 1 and [gap.check for gap in findings.not_checked] == ["the rule `broken`"]
 
 
 def test_findings_read_well_as_text_and_are_escaped_as_html():

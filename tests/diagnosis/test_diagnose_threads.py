@@ -12,6 +12,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import END
 from langgraph.types import Command, Send, interrupt
 from tests.diagnosis.graphs import LOG, chain, fields, finds, is_clean, routed, side_by_side
+from tests.needs import has_feature
 
 ANY = fields(x=Any, n=int)
 
@@ -56,7 +57,8 @@ def test_a_large_value_is_saved_over_and_over():
     is_clean(rounds(count, True), given)
     finds("note checkpoint_growth", rounds(lambda state: {**count(state), "x": state["x"]}, True), given)
     graph = rounds(lambda state: {"n": state["n"] + 1, "log": ["#" * 20_000]}, True)
-    finds("note checkpoint_growth", graph, {"n": 0}, says="DeltaChannel")
+    advice = finds("note checkpoint_growth", graph, {"n": 0}, says="Trim or summarise").fix
+    assert ("DeltaChannel" in advice) == has_feature("DeltaChannel")
 
 
 def test_a_value_outlives_its_turn():

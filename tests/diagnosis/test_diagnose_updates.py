@@ -7,12 +7,12 @@ from typing import Annotated
 
 from langchain_core.messages import HumanMessage
 from langgraph.channels import UntrackedValue
-from langgraph.channels.delta import DeltaChannel
 from langgraph.graph import END, MessagesState
 from langgraph.managed import RemainingSteps
 from langgraph.types import Command, Overwrite, Send
 from pydantic import BaseModel
 from tests.diagnosis.graphs import LOG, SUM, chain, fields, findings_on, finds, is_clean, routed, side_by_side, stop
+from tests.needs import needs_feature
 
 import statelab as sl
 
@@ -92,8 +92,14 @@ def test_a_list_is_nested_against_its_type():
         return [*left, right]
 
     finds("warning update_shape", chain(fields(log=Annotated[list[str], push]), {"log": ["x"]}), says="one item")
-    finds("warning update_shape", chain(fields(log=Annotated[list[str], DeltaChannel(operator.add)]), {"log": ["x"]}))
     is_clean(chain(fields(rows=Annotated[list[list[int]], push]), {"rows": [1, 2]}))
+
+
+@needs_feature("DeltaChannel")
+def test_a_delta_channel_gives_its_reducer_a_list_of_updates():
+    from langgraph.channels.delta import DeltaChannel
+
+    finds("warning update_shape", chain(fields(log=Annotated[list[str], DeltaChannel(operator.add)]), {"log": ["x"]}))
 
 
 def test_a_node_returns_no_dict():

@@ -87,8 +87,6 @@ def _echo_level(write: Write, origin: Origin, writes: list[Write]) -> Level | No
         return "note" if write.task.node != START and _rises_evenly(writes) else None
     if isinstance(had, dict) or (write.task.node == START and as_messages(had)):
         return None
-    if isinstance(had, list) and right is had:
-        return "warning"
     if len(had) > 1 and not isinstance(had, str) and not all(same(item, had[0]) for item in had):
         return "warning" if len(right) > len(had) or len(had) > _REPEATS_BY_CHANCE else "note"
     return "note" if len(right) > len(had) else None
