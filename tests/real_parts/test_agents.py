@@ -1,6 +1,7 @@
 """Agents that other people's libraries build are recorded as they run, and can be forked, saved and looked at."""
 
 import asyncio
+import re
 
 import pytest
 from langchain_core.messages import BaseMessage
@@ -36,7 +37,9 @@ def comparable(value):
     """A value without the ids and times that differ from one run to the next."""
     if isinstance(value, BaseMessage):
         tool_calls = [(call["name"], call["args"]) for call in getattr(value, "tool_calls", ())]
-        return value.type, value.name, value.content, tool_calls
+        return value.type, value.name, comparable(value.content), tool_calls
+    if isinstance(value, str):
+        return re.sub(r"call_[0-9a-f]{32}", "call", value)  # A request for a summary quotes the tool calls.
     if isinstance(value, dict):
         return {key: comparable(item) for key, item in value.items() if key not in ("created_at", "modified_at")}
     if isinstance(value, list | tuple):
@@ -134,6 +137,28 @@ def test_an_agent_that_asks_first_pauses_before_its_tool():
 
     assert [request["name"] for request in question.value["action_requests"]] == ["book"]
     assert run.steps[-1].waiting == ("HumanInTheLoopMiddleware.after_model",)
+
+
+def test_recording_the_program_gives_the_steps_and_calls_of_a_trace(agent):
+    with sl.record() as runs:
+        output = agent.invoke()
+    (recorded,) = runs
+    run = traced(agent)
+
+    assert comparable(recorded.output) == comparable(output) == comparable(run.output)
+    assert [step.nodes for step in recorded.steps] == [step.nodes for step in run.steps]
+    assert requests_and_replies(recorded) == requests_and_replies(run)
+
+
+def test_a_saved_trace_keeps_its_calls_and_looks_the_same(agent, tmp_path):
+    run = traced(agent).fork(0, reuse=True)
+    run.save(tmp_path / "run.json", untracked=True)
+    loaded = sl.load(tmp_path / "run.json")
+
+    assert requests_and_replies(loaded) == requests_and_replies(run)
+    assert all(call.reused for call in calls_of(loaded))
+    assert sl.timeline(loaded).to_svg() == sl.timeline(run).to_svg()
+    assert repr(sl.diagnose(loaded)) == repr(sl.diagnose(run))
 
 
 def test_the_timeline_shows_the_question(agent):

@@ -72,7 +72,7 @@ def _name(model: BaseChatModel, options: Mapping[str, Any]) -> str:
 
 def _snapshots(messages: Sequence[BaseMessage], state: Mapping[str, Any]) -> tuple[BaseMessage, ...]:
     """A snapshot of each message: the one in the state's snapshot where they are equal, and otherwise a copy."""
-    known = {}
+    known: dict[Any, BaseMessage] = {}
     for value in state.values():
         if isinstance(value, list) and value and isinstance(value[-1], BaseMessage):
             known |= {_key(item): item for item in value if BaseMessage in type(item).__mro__}
