@@ -53,7 +53,8 @@ def recipe_of(value: Any) -> Recipe | None:
     reduced: Any = reduce(value) if reduce else value.__reduce_ex__(4)
     if isinstance(reduced, str):
         return None
-    make, arguments, state, items, pairs = (*reduced, None, None, None)[:5]
+    make, arguments, *optional = reduced
+    state, items, pairs = [*optional, None, None, None][:3]
     return Recipe(make, arguments, state, list(items or ()), list(pairs or ()))
 
 

@@ -69,7 +69,7 @@ class FieldSnapshot:
         if type(live) is list:
             if not isinstance(self._parts, _ListParts):
                 self._parts = _ListParts(self._copies)
-            elif len(live) == len(old) and all(map(operator.is_, live, old)):
+            elif type(old) is list and len(live) == len(old) and all(map(operator.is_, live, old)):
                 return old  # The snapshot has the very same items, so they are ones that cannot change.
             self.frozen = self._parts.look(live.copy(), trust_items)
         elif type(live) is dict:
@@ -87,6 +87,10 @@ class FieldSnapshot:
             return self.frozen, 0
         if type(value) in ATOMS:
             return value, 0
+        if self.frozen is ABSENT and type(value) is list:
+            # A field's first list is met as input, as a write and as the result, and one copy serves for all.
+            self._parts = self._parts or _ListParts(self._copies)
+            return self._parts.borrow(value.copy())
         if self._parts is not None and type(value) is type(self.frozen):
             return self._parts.borrow(value.copy())
         return self._copies.of(value), 0
