@@ -1,8 +1,10 @@
 """The package's folders depend on each other in one direction only."""
 
+import ast
 import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -13,35 +15,88 @@ import statelab as sl
 PACKAGE = Path(sl.__file__).parent
 DOCS = Path(__file__).parents[1] / "docs"
 MAY_IMPORT = {
-    "recording": set(),
-    "diagnosis": {"recording", "phrasing"},
-    "drawing": {"recording", "phrasing"},
-    "widgets": {"recording", "phrasing", "diagnosis", "drawing"},
+    "model": set(),
+    "phrasing": {"model"},
+    "recording": {"model"},
+    "diagnosis": {"model", "phrasing"},
+    "drawing": {"model", "phrasing", "recording"},
+    "widgets": {"model", "phrasing", "recording", "diagnosis", "drawing"},
+    "course": {"model", "phrasing", "recording", "diagnosis", "drawing", "widgets"},
+}
+COURSE_PARTS = {"lessons", "grading", "progress", "classroom", "server", "offline_model"}
+MODULES = {
+    ".".join(("statelab", *path.relative_to(PACKAGE).with_suffix("").parts)).removesuffix(".__init__"): path
+    for path in PACKAGE.rglob("*.py")
 }
 
 
-def source_of(folder):
-    return "\n".join(path.read_text(encoding="utf-8") for path in (PACKAGE / folder).rglob("*.py"))
+def names_imported(node, *, for_types):
+    """The dotted name of everything that is imported, inside functions too."""
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING" and not for_types:
+        return
+    if isinstance(node, ast.Import):
+        yield from (each.name for each in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield from (f"{node.module}.{each.name}" for each in node.names)
+    for child in ast.iter_child_nodes(node):
+        yield from names_imported(child, for_types=for_types)
 
 
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_a_folder_imports_only_from_those_below_it(folder):
-    assert (
-        set(re.findall(r"^\s*(?:from|import) statelab\.(\w+)", source_of(folder), re.M)) - {folder}
-        <= MAY_IMPORT[folder]
-    )
+def imports_of(module, *, for_types=True):
+    return set(names_imported(ast.parse(MODULES[module].read_text(encoding="utf-8")), for_types=for_types))
 
 
-@pytest.mark.parametrize("folder", ["diagnosis", "drawing", "widgets", "course"])
-def test_only_recording_touches_langgraphs_internals(folder):
-    assert not re.findall(r"langgraph[\w.]*\._\w+|recording(?:\.| import )internals", source_of(folder))
+def part_of(name):
+    return name.split(".")[1] if name.startswith("statelab.") else None
 
 
-def test_tracing_and_diagnosing_load_no_drawing_or_widgets():
-    script = "import sys, statelab as sl; sl.trace, sl.diagnose; print({'matplotlib', 'ipywidgets'} & set(sys.modules))"
-    assert (
-        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "set()\n"
-    )
+def test_the_layout_is_the_one_that_the_docs_describe():
+    described = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", (DOCS / "architecture.md").read_text(encoding="utf-8"), re.M)
+    assert {part_of(module) for module in MODULES} - {None} == set(described) >= MAY_IMPORT.keys()
+    assert {path.parent.name for path in PACKAGE.glob("course/*/__init__.py")} == COURSE_PARTS
+
+
+@pytest.mark.parametrize("part", MAY_IMPORT)
+def test_a_part_imports_only_from_those_below_it(part):
+    imported = {part_of(name) for module in MODULES if part_of(module) == part for name in imports_of(module)}
+    assert imported - {part, None} <= MAY_IMPORT[part]
+
+
+def test_there_is_no_import_circle():
+    def module_of(name):
+        return name if name in MODULES else name.rpartition(".")[0]
+
+    needs = {module: set(map(module_of, imports_of(module, for_types=False))) & MODULES.keys() for module in MODULES}
+    assert sum(map(len, needs.values())) > len(MODULES)
+    TopologicalSorter(needs).prepare()  # It raises CycleError, which names the circle.
+
+
+def test_one_module_imports_langgraphs_private_names():
+    private = re.compile(r"langgraph[\w.]*\._\w+")
+    assert [module for module in MODULES if any(map(private.match, imports_of(module)))] == [
+        "statelab.recording.versions"
+    ]
+
+
+def test_no_two_modules_of_the_tool_have_the_same_name():
+    names = [path.name for module, path in MODULES.items() if part_of(module) != "course" and path.stem != "__init__"]
+    assert sorted(name for name in set(names) if names.count(name) > 1) == []
+
+
+def test_recording_diagnosing_and_saving_load_no_notebook_or_plotting_package(tmp_path):
+    script = """
+import sys
+import statelab as sl
+from tests.graphs import day_out
+
+with sl.record() as runs:
+    day_out().invoke({})
+runs[0].save(sys.argv[1])
+print(sl.diagnose(sl.load(sys.argv[1])), sl.trace(day_out(), {}), sl.from_thread, file=sys.stderr)
+print({"matplotlib", "ipywidgets", "anywidget", "IPython", "jupyterlab", "hypothesis"} & set(sys.modules))
+"""
+    command = [sys.executable, "-c", script, tmp_path / "run.json"]
+    assert subprocess.run(command, cwd=DOCS.parent, capture_output=True, text=True, check=True).stdout == "set()\n"
 
 
 @pytest.mark.parametrize("name", sl.__all__)

@@ -25,8 +25,9 @@ class Patch:
         with _LOCK:
             self._holders += 1
             if self._holders == 1 and not self._is_in_place():
-                self._original = getattr(self._owner, self._name)
-                self._replacement = self._wrap(self._original)
+                original = getattr(self._owner, self._name)
+                if original is not self._original:  # Wrapping again for every trace would slow down the short ones.
+                    self._original, self._replacement = original, self._wrap(original)
                 setattr(self._owner, self._name, self._replacement)
 
     def __exit__(self, *error: object) -> None:

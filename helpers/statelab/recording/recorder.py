@@ -25,9 +25,6 @@ from statelab.recording.taps import Tap
 # LangGraph's `apply_writes`, given only the channels and the tasks. It returns the names of the channels that changed.
 ApplyWrites = Callable[[Any, Any], set[str]]
 
-# The rules under which a field's writes are the last thing to change it in a step.
-_SETTLED = ("replace", "reducer", "delta")
-
 
 class Recorder:
     """Builds steps. `earlier` are those of the turns before this one.
@@ -196,7 +193,7 @@ class Recorder:
         # At a pause with no writes, LangGraph empties the ephemeral fields, but it restores them on resuming. So the
         # state is left as it was last seen.
         if watches or not is_paused:
-            self.live.changes(skip={name for name in watches if self.blueprint.fields[name].rule in _SETTLED})
+            self.live.merged(watches)
         if self.taps and not is_paused:
             self._close(self.tasks())
 
