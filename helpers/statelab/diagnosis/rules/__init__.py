@@ -100,6 +100,9 @@ NEEDS: dict[Callable[..., Any], tuple[str, tuple[Unobserved, ...]]] = {
     validation.unchecked_value: ("a value that Pydantic changes or never checks (`pydantic_unchecked`)", ("read",)),
     checkpoints.changed_type: ("a type that a checkpoint does not keep (`type_lost_in_checkpoint`)", ("returned",)),
     interrupts.wrong_resume: ("a resume with no answer, or with no question (`wrong_resume`)", ("resumes",)),
+    # These two judge a value by its type, and a checkpoint gives a tuple back as a list.
+    updates.nested_list: ("a list written where an item was meant (`update_shape`)", ("returned",)),
+    reducers.first_write_unreduced: ("a first update that skips the reducer (`reducer_seed`)", ("returned",)),
     subgraphs.left_behind: ("writes that `Command.PARENT` leaves behind (`subgraph_writes_lost`)", ("returned",)),
     subgraphs.nothing_shared: ("a subgraph whose results are all dropped (`subgraph_writes_lost`)", ("dropped",)),
     validation.refused_state: (
