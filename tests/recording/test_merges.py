@@ -11,8 +11,8 @@ from tests.needs import has_feature, needs_feature
 from tests.recording.graphs import abreast, chain, delta_channel, merges, one_field, outline, says, texts
 
 import statelab as sl
-from statelab.recording import versions
 from statelab import ABSENT
+from statelab.recording import versions
 
 
 def test_parallel_writes_merge_in_order_of_name():
