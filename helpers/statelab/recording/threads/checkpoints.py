@@ -6,6 +6,8 @@ from typing import Any
 
 from langgraph.checkpoint.base import CheckpointTuple
 
+from statelab.recording import versions
+
 # A namespace such as "plan:<task id>|search:<task id>" has a part for each level of subgraph.
 LEVEL_SEPARATOR = "|"
 _TASK_SEPARATOR = ":"
@@ -46,6 +48,26 @@ class Saved:
                 if is_original and other.step == self.step - 1:
                     return other
         return self.parent if self.parent and self.parent.source else None
+
+    @property
+    def ran_on(self) -> bool:
+        """Whether the tasks that were due here completed their step, on any branch."""
+        return any(child.source == "loop" for child in self.children)
+
+    @property
+    def ran_on_after_resume(self) -> bool:
+        """Whether they did so only after the run had stopped here."""
+        return any(child.source == "loop" and self.was_resumed_before(child) for child in self.children)
+
+    def was_resumed_before(self, following: "Saved") -> bool:
+        """Whether an `invoke` resumed between the two. LangGraph notes the versions at which it last resumed."""
+        seen, seen_later = self.checkpoint["versions_seen"], following.checkpoint["versions_seen"]
+        return bool(seen.get(versions.INTERRUPT, {}) != seen_later.get(versions.INTERRUPT, {}))
+
+    def written_before(self, following: "Saved") -> set[str]:
+        """The channels that got a new version between the two."""
+        earlier, later = self.checkpoint["channel_versions"], following.checkpoint["channel_versions"]
+        return {name for name, version in later.items() if version != earlier.get(name)}
 
     def lineage(self) -> list["Saved"]:
         """The checkpoints that lead to this one, oldest first, and this one."""

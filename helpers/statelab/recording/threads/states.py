@@ -45,7 +45,8 @@ class States:
         for name in self._layout.fields:
             kept = self._stored(name, saved, before)
             if kept is ABSENT:
-                value = self.empty.values.get(name, ABSENT) if name not in self._lost(saved) else ABSENT
+                is_lost = self._layout.fields[name].has_reducer and name in saved.checkpoint["channel_versions"]
+                value = ABSENT if is_lost else self.empty.values.get(name, ABSENT)
             else:
                 stored[name] = shared(kept, before.stored.get(name, before.values.get(name, ABSENT)))
                 value = self._value(name, stored[name], before)
@@ -58,11 +59,6 @@ class States:
             return kept
         value = value_of(self._layout.channels[name].from_checkpoint(kept))
         return shared(value, before.values.get(name, ABSENT))
-
-    def _lost(self, saved: Saved) -> list[str]:
-        """The fields that were written, and that would have a start value if that were not known."""
-        written = saved.checkpoint["channel_versions"]
-        return [name for name, each in self._layout.fields.items() if each.has_reducer and name in written]
 
     def _stored(self, name: str, saved: Saved, before: State) -> Any:
         if name in self._layout.unknown and name in self._layout.names.deltas:

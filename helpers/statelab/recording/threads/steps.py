@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Command, Send
 
 from statelab.model.copying import same
 from statelab.model.records import Merge, Step, Task, Unobserved
@@ -13,13 +12,12 @@ from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START, Values
 from statelab.recording import versions
 from statelab.recording.threads.checkpoints import Saved
+from statelab.recording.threads.from_outside import resuming_input, take_update
 from statelab.recording.threads.layouts import Layout
 from statelab.recording.threads.merging import Merged, lead_to, saved_merges, unsaved_merges
 from statelab.recording.threads.pending import Due, Pending, TaskRecord, pending_at
 from statelab.recording.threads.rounds import Answers, Round, Visit, rounds_of, tries_of
 from statelab.recording.threads.states import State, States
-
-UPDATE_STATE = "update_state"
 
 # Given a task, its checkpoint and the id of the next, this returns the visits of each subgraph that the task called.
 SubgraphReader = Callable[[Layout, Due, Saved, str | None], list[list[Visit]]]
@@ -54,13 +52,17 @@ class StepReader:
         """Add the steps between two checkpoints."""
         state = self.states.of(saved)
         goes_on = following is not None and following.source == "loop"
-        was_resumed = following is not None and _was_resumed(saved, following)
+        was_resumed = following is not None and saved.was_resumed_before(following)
         # The writes at a checkpoint belong to the branch that ran on from it, which may not be this one.
-        owns_writes = goes_on or not _ran_on(saved)
+        owns_writes = goes_on or not saved.ran_on
         if following is None and saved.children:
             owns_writes = False
         pending = pending_at(saved, self.layout, state, with_command=owns_writes and (was_resumed or not goes_on))
-        update = self._take_update(saved, pending, following) if following and following.source == "update" else None
+        update = (
+            take_update(self.layout, self.states, saved, pending, following)
+            if following and following.source == "update"
+            else None
+        )
         if not owns_writes:
             self._wait(saved, pending, is_last=following is None)
         elif following and goes_on:
@@ -122,7 +124,7 @@ class StepReader:
         command = [Task(START, writes=pending.command.writes)]
         before = unsaved_merges(self.layout, command, self.states.of(saved), ends_step=False).state
         tasks = [Task(task.node, writes=task.left.writes) for task in pending.tasks]
-        return lead_to(self.layout, tasks, before, self.states.of(following), _written(saved, following))
+        return lead_to(self.layout, tasks, before, self.states.of(following), saved.written_before(following))
 
     def _stop(self, saved: Saved, pending: Pending, following: Saved | None) -> None:
         """Add the steps after a checkpoint from which no step was completed."""
@@ -179,7 +181,7 @@ class StepReader:
         graph = self.layout.graph
         if graph is None or saved.source != "loop" or not self.steps:
             return False
-        if _ran_on(saved) and not _ran_on_after_resume(saved):
+        if saved.ran_on and not saved.ran_on_after_resume:
             return False
         due = [task.node for task in pending.tasks]
         return _names_any(graph.interrupt_before_nodes, due) or _names_any(
@@ -228,32 +230,12 @@ class StepReader:
         self.not_observed.add("resumes")
         self.answers[len(self.steps)] = answers
         self._state = self.states.of(saved)
-        given = _command(answers, command, is_nested=self._is_nested)
+        given = resuming_input(answers, command, is_nested=self._is_nested)
         tasks = (Task(START, returned=given, writes=command.writes),) if command.writes else ()
         merged = unsaved_merges(self.layout, tasks, self._state, ends_step=False)
         status = "failed" if merged.error else "done"
         self._add_merged(merged, tasks, is_input=True, input=given, status=status, error=merged.error)
         return merged.state
-
-    def _take_update(self, saved: Saved, pending: Pending, following: Saved) -> list[tuple[Task, str | None]]:
-        """The writes of an `update_state`, each with the node that it stood in for if that is known.
-
-        An update as a node that was due is saved under that task's id, so it is taken away from the task.
-        """
-        before, after = self.states.of(saved), self.states.of(following)
-        loose = [Due("", UPDATE_STATE, (), left) for left in pending.others]
-        due = [task for task in pending.tasks if task.left.has_output]
-        # A task that was asking and has output is the likeliest, since an answer would have ended the step.
-        singles = sorted([*loose, *due], key=lambda task: (bool(task.id), not task.left.questions))
-        if _ran_on(saved):
-            singles, due = loose, []
-        for group in [*([task] for task in singles), loose, due, due + loose]:
-            tasks = [Task(UPDATE_STATE, writes=task.left.writes) for task in group]
-            if tasks and lead_to(self.layout, tasks, before, after, _written(saved, following)):
-                for task in group:
-                    task.left = replace(task.left, writes=(), has_output=False)
-                return [(made, task.node if task.id else None) for made, task in zip(tasks, group, strict=True)]
-        return []
 
     def _add_update(self, following: Saved, update: list[tuple[Task, str | None]]) -> None:
         after = self.states.of(following)
@@ -272,7 +254,7 @@ class StepReader:
     def _add_unsaved(self, saved: Saved | None, following: Saved) -> None:
         """Add one step that stands for all those whose writes were not saved."""
         self.not_observed.add("steps")
-        is_new_turn = saved is None or (saved.source != "input" and START in _written(saved, following))
+        is_new_turn = saved is None or (saved.source != "input" and START in saved.written_before(following))
         if saved and is_new_turn:
             self._state = self.states.of(saved)
         self._add(self.states.of(following), is_input=is_new_turn, source="unsaved", checkpoint_id=following.id)
@@ -314,42 +296,5 @@ class StepReader:
         return replace(task, returned=self._input, dropped=Values(dropped))
 
 
-def _was_resumed(saved: Saved, following: Saved) -> bool:
-    """Whether an `invoke` began between two checkpoints. LangGraph notes the versions at which it last resumed."""
-    seen, seen_later = saved.checkpoint["versions_seen"], following.checkpoint["versions_seen"]
-    return bool(seen.get(versions.INTERRUPT, {}) != seen_later.get(versions.INTERRUPT, {}))
-
-
-def _ran_on(saved: Saved) -> bool:
-    """Whether the tasks that were due at a checkpoint completed their step, on any branch."""
-    return any(child.source == "loop" for child in saved.children)
-
-
-def _ran_on_after_resume(saved: Saved) -> bool:
-    return any(child.source == "loop" and _was_resumed(saved, child) for child in saved.children)
-
-
-def _written(saved: Saved, following: Saved) -> set[str]:
-    """The channels that got a new version between two checkpoints."""
-    earlier = saved.checkpoint["channel_versions"]
-    return {name for name, version in following.checkpoint["channel_versions"].items() if version != earlier.get(name)}
-
-
 def _names_any(breakpoints: Any, nodes: Sequence[str]) -> bool:
     return any(node != START and (breakpoints == "*" or node in breakpoints) for node in nodes)
-
-
-def _command(answers: Answers, left: TaskRecord, *, is_nested: bool) -> Command[Any] | None:
-    """The input that gives these answers and leaves these writes, or None if it did neither."""
-    resume: Any = answers or None
-    if len(answers) == 1 and (left.answers or is_nested or next(iter(answers.values())) is ABSENT):
-        [resume] = answers.values()
-    if left.answers and resume is None:
-        [resume] = left.answers
-    goto = [value if isinstance(value, Send) else name.removeprefix(versions.GO_TO) for name, value in left.signals]
-    update: Any = dict(left.writes)
-    if len(update) < len(left.writes):
-        update = list(left.writes)
-    if resume is None and not update and not goto:
-        return None
-    return Command(resume=resume, update=update or None, goto=goto or ())
