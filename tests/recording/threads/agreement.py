@@ -63,7 +63,7 @@ def _did_work(run):
 
 def _as_loaded(value):
     """A value as a checkpointer gives it back: a tuple is a list, a Counter a dict and a ("user", ...) a message."""
-    if type(value) is tuple and len(value) == 2 and value[0] in ("user", "ai"):
+    if isinstance(value, list | tuple) and len(value) == 2 and value[0] in ("user", "ai"):
         return convert_to_messages([{"role": value[0], "content": value[1], "id": str(uuid.uuid4())}])[0]
     if isinstance(value, list | tuple):
         return [_as_loaded(item) for item in value]

@@ -327,12 +327,10 @@ def test_a_delta_channel_is_rebuilt_as_get_state_rebuilds_it(saver, durability):
     assert "".join(run.output["log"]) == "xabcedityabcabczabc"
 
 
-@needs_feature("transcripts")
 def test_messages_that_are_stored_as_a_transcript_are_read():
-    from langgraph.channels.transcript import TranscriptChannel
-
+    channel = pytest.importorskip("langgraph.channels.transcript").TranscriptChannel
     nodes = {name: says(AIMessage(name, id=name)) for name in "ab"}
-    graph = chain(one_field(TranscriptChannel), **nodes).compile(InMemorySaver())
+    graph = chain(one_field(channel), **nodes).compile(InMemorySaver())
 
     run = after(graph, {})
 
