@@ -122,3 +122,7 @@ def test_reused_replies_are_marked_also_inside_a_subgraph():
     assert "guide ▸ (reused reply)" in table
     assert "ask (reused reply)" in table
     assert table.count("The recorded reply was reused for 1 of 1 model call: guide in step 1.") == 1
+
+
+def test_an_output_that_is_not_a_dict_is_not_called_empty():
+    assert "came out 121" in str(sl.draw_boundaries(sl.trace(day_out(), {}, stream_mode="updates")))

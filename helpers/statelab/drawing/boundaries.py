@@ -145,8 +145,10 @@ def _way_out(run: Trace, name: str) -> _Cell:
     if run.fields[name].in_output:
         if run.error or _was_stopped(run):
             return _Cell("no output")
-        if isinstance(run.output, Mapping) and name in run.output:
-            return _stating([_Fact.CROSSED], "came out", run.output[name], "edited")
+        # Some options of `invoke` give the output another shape. The last state then says what the schema lets out.
+        outputs = [run.output] if isinstance(run.output, Mapping) else [step.state for step in run.steps[-1:]]
+        if (value := _last(name, outputs)) is not ABSENT:
+            return _stating([_Fact.CROSSED], "came out", value, "edited")
     elif (value := _last(name, [step.state for step in run.steps[-1:]])) is not ABSENT:
         return _stating([_Fact.KEPT_IN], "kept in", value, "replaced")
     return _Cell("no value")

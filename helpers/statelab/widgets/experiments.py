@@ -1,6 +1,5 @@
 """What an explorer has been asked to run: a graph and its inputs, then forks and answers in the order given."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -10,7 +9,7 @@ from langgraph.types import Command
 from statelab.model.records import Trace
 from statelab.phrasing import show_error
 from statelab.recording.blueprints import require_graph, swap_rules
-from statelab.recording.tracing import trace, with_memory
+from statelab.recording.tracing import DEFAULT_MAX_STEPS, trace, with_memory
 from statelab.widgets.values_as_code import Writer
 
 _ONE_LINE = 80  # Longer arguments get a line each.
@@ -136,7 +135,7 @@ def as_code(experiment: Experiment, namespace: dict[str, Any], drawing: Mapping[
     options = {"config": plan.config, "context": plan.context, "reducers": dict(plan.reducers) or None}
     arguments = [graph, *map(writer.write, plan.inputs)]
     arguments += [f"{name}={writer.write(value)}" for name, value in options.items() if value is not None]
-    if plan.max_steps != inspect.signature(trace).parameters["max_steps"].default:
+    if plan.max_steps != DEFAULT_MAX_STEPS:
         arguments.append(f"max_steps={plan.max_steps}")
     call = ", ".join(arguments)
     call = call if len(call) < _ONE_LINE else "".join(f"\n    {each}," for each in arguments) + "\n"

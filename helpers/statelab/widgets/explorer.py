@@ -17,6 +17,7 @@ from statelab.model.declarations import require_fields
 from statelab.model.records import Trace
 from statelab.model.updates import entries
 from statelab.recording.blueprints import Reducers
+from statelab.recording.tracing import DEFAULT_MAX_STEPS
 from statelab.widgets.experiments import Experiment, TraceArguments, as_code, prepare, start
 from statelab.widgets.forms import Controls
 from statelab.widgets.live_output import Live, button, reveal
@@ -32,7 +33,7 @@ def explore(
     config: Mapping[str, Any] | None = None,
     context: Any = None,
     reducers: Reducers | None = None,
-    max_steps: int = 500,
+    max_steps: int = DEFAULT_MAX_STEPS,
     fields: Sequence[str] | None = None,
     swap: Swap | None = None,
     live: bool | None = None,
