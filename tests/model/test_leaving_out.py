@@ -224,6 +224,7 @@ def test_a_trace_with_every_field_redacted_can_be_drawn(name, tmp_path):
     run = sl.trace(build(), *inputs)
     loaded = reloaded(run, tmp_path, redact=list(run.fields))
     assert all(is_redacted(value) for step in loaded.steps for value in step.state.values())
+    assert [field.label for field in loaded.fields.values()] == [field.label for field in run.fields.values()]
     assert repr(sl.timeline(loaded))
     assert repr(sl.draw_boundaries(loaded))
 

@@ -9,6 +9,7 @@ from typing import Any
 from statelab.model.errors import TraceFileError
 from statelab.model.records import Trace
 from statelab.model.trace_file import table
+from statelab.model.trace_file.consistency import check_steps
 from statelab.model.trace_file.reading import read_table
 
 _FOREIGN = "It is not a trace that run.save wrote."
@@ -43,7 +44,7 @@ def from_document(document: Any) -> Trace:
     run = values[root]
     if type(run) is not Trace:
         raise TraceFileError("It is damaged: the row that should be the trace is something else.")
-    _check_steps(run)
+    check_steps(run)
     return replace(run, origin="file")
 
 
@@ -75,26 +76,3 @@ def _parse(data: bytes) -> Any:
         else:
             problem = "it is not valid JSON in UTF-8"
         raise TraceFileError(f"It is cut short or damaged: {problem}. Copy it or save it again.") from None
-
-
-def _check_steps(run: Trace) -> None:
-    """Views look up steps, tasks and fields by what other records say of them."""
-    waiting, seen = [run], set()
-    while waiting:
-        trace = waiting.pop()
-        if id(trace) in seen:
-            continue
-        seen.add(id(trace))
-        if any(name != field.name for name, field in trace.fields.items()):
-            raise TraceFileError("It is damaged: a field is listed under another name than its own.")
-        for position, step in enumerate(trace.steps):
-            if step.index != position:
-                raise TraceFileError(f"It is damaged: the step in place {position} has another number.")
-            written = {name for task in step.tasks for name, _ in task.writes} | {each.field for each in step.merges}
-            if not written <= trace.fields.keys():
-                raise TraceFileError(f"It is damaged: step {position} writes to a field that the graph does not have.")
-            if not all(0 <= merge.task < max(len(step.tasks), 1) for merge in step.merges):
-                raise TraceFileError(
-                    f"It is damaged: step {position} merges the write of a task that it does not have."
-                )
-            waiting += [child for task in step.tasks for child in task.subgraphs]

@@ -12,6 +12,7 @@ from typing import Any
 
 from statelab.model.errors import TraceFileError
 from statelab.model.trace_file import table
+from statelab.model.trace_file.consistency import check_steps, with_subgraphs
 from statelab.model.trace_file.hiding import Hiding
 from statelab.model.trace_file.reading import read_table
 from statelab.model.trace_file.writing import Writer
@@ -39,7 +40,7 @@ def as_document(
 ) -> dict[str, Any]:
     """What a file holds, as plain JSON values. `trace` is the row of `values` that is the trace."""
     redacted = _names(redact)
-    traces = list(_with_subgraphs(run))
+    traces = list(with_subgraphs(run))
     names = {name for each in traces for name in (*each.blueprint.fields, *each.blueprint.nodes)}
     left_out = {} if untracked else _untracked_values(traces)
     hiding = Hiding(keeps_context=context, untracked=left_out, redacted=redacted, names=names)
@@ -53,7 +54,7 @@ def as_document(
     except RecursionError:
         raise TraceFileError("It is too deep: its subgraphs are nested further than Python can follow.") from None
     # A file that cannot be loaded is better refused here, while the trace still exists.
-    read_table(writer.rows, type(run))
+    check_steps(read_table(writer.rows, type(run))[root])
     return {"format": table.FORMAT, "version": table.VERSION, "trace": root, "values": writer.rows}
 
 
@@ -76,13 +77,6 @@ def _require_found(redacted: list[str], hiding: Hiding, fields: list[str]) -> No
             close = difflib.get_close_matches(name, fields, 1)
             guess = f" Did you mean {close[0]!r}?" if close else ""
             raise ValueError(f"Nothing was saved: this trace has no field or key {name!r} to redact.{guess}")
-
-
-def _with_subgraphs(run: Any) -> Iterator[Any]:
-    waiting = [run]
-    while waiting:
-        yield (trace := waiting.pop())
-        waiting += [child for step in trace.steps for task in step.tasks for child in task.subgraphs]
 
 
 def _untracked_values(traces: list[Any]) -> dict[str, list[Any]]:
