@@ -24,7 +24,9 @@ def ask(state):
 def test_a_value_cannot_be_saved():
     for value in (threading.Lock(), {"deep": [lambda: 1]}, np.float64(1), 2**70):
         assert finds("error unserialisable_state", chain(ANY, {"n": 1}, {"x": value}, memory=True)).field == "x"
-    finds("error unserialisable_state", chain(ANY, {}, memory=True), {"x": object()}, says="in the input")
+    # LangGraph saves in the background, so it may or may not have merged the input by the time that saving fails.
+    message = finds("error unserialisable_state", chain(ANY, {}, memory=True), {"x": object()}).message
+    assert message.startswith(("The checkpointer could not save a value in the input", "The input put `<object>`"))
     graph = routed(ANY, lambda state: [Send("a", {"job": range(2)})], {}, memory=True)
     finds("error unserialisable_state", graph, says="`Send`")
     is_clean(chain(ANY, {"x": threading.Lock()}))
