@@ -207,3 +207,13 @@ def test_a_reducer_changes_its_left_argument():
 
 def test_a_shortened_key_is_matched_to_its_field():
     finds("warning dropped_key", chain(fields(priority=int), {"prio": 1}), says="If you meant `priority`")
+
+
+def test_a_managed_value_that_a_subgraph_hands_up_is_no_dropped_key():
+    def hand_over(state):
+        assert "remaining_steps" in state
+        return Command(graph=Command.PARENT, update={**state, "n": 2})
+
+    parent = chain(fields(n=int), chain(fields(n=int, remaining_steps=RemainingSteps), hand_over))
+    assert "remaining_steps" in sl.trace(parent, {"n": 1}).steps[1].tasks[0].dropped
+    is_clean(parent, {"n": 1})

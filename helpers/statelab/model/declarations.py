@@ -95,6 +95,7 @@ class Blueprint:
     output: Schema
     langgraph_version: str
     features: frozenset[Feature]  # Those that this version of LangGraph has.
+    managed: tuple[str, ...] = ()  # Keys that LangGraph fills in for each step, such as `remaining_steps`.
     state_schema: Any = field(default=None, metadata=_LIVE)  # The class that `state` describes.
     input_schema: Any = field(default=None, metadata=_LIVE)
     output_schema: Any = field(default=None, metadata=_LIVE)

@@ -83,7 +83,8 @@ def _likely_meant(key: str, fields: list[str]) -> str | None:
 
 def _only_passed_on(scope: Scope, task: Task, key: Any) -> bool:
     """Whether a key came along with another graph's state or with a payload, and so was never meant for this state."""
-    if key == "__interrupt__" or any(key in child.fields for child in task.subgraphs):
+    in_subgraph = any(key in child.fields or key in child.blueprint.managed for child in task.subgraphs)
+    if key == "__interrupt__" or in_subgraph:
         return True
     if task.node != START:
         if not isinstance(task.read, dict) or key not in task.read:
