@@ -72,6 +72,14 @@ def edits_text(code: Code | None, field: str) -> bool:
     return reads_text and any(isinstance(node, ast.Call) and called(node) in _TEXT_EDITS for node in seen)
 
 
+def copies_by_position(code: Code | None, field: str, schema: str) -> bool:
+    """Whether the code returns a new state with the field among its unnamed arguments, as in `Build(state.stages)`."""
+    if code is None:
+        return False
+    calls = [node for node in code.returned if isinstance(node, ast.Call) and called(node) == schema]
+    return any(key_read(argument, code.state) == field for call in calls for argument in call.args)
+
+
 def is_empty_literal(node: ast.expr) -> bool:
     """Whether this is `[]`, `{}`, `0`, `set()` or the like."""
     match node:

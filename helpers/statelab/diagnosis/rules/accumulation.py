@@ -8,7 +8,7 @@ from langgraph.errors import GraphRecursionError
 from statelab.diagnosis.evidence import Scope, Write
 from statelab.diagnosis.findings import Finding, Level
 from statelab.diagnosis.message_lists import as_messages
-from statelab.diagnosis.origins import Origin, origin_of, spelt_empty
+from statelab.diagnosis.origins import Origin, copies_by_position, origin_of, spelt_empty
 from statelab.diagnosis.quoting import capital, code, listed, quote, reducer_of, update, who
 from statelab.diagnosis.shapes import adds_up, is_part_of, starts_with
 from statelab.model.contents import COLLECTIONS, has_content, is_empty, is_number
@@ -37,7 +37,7 @@ def echoed_state(scope: Scope) -> Iterator[Finding]:
         for write in writes:
             if not _may_echo(write):
                 continue
-            origin = Origin.UNKNOWN if write.task.node == START else origin_of(scope.code(write.task.node), field.name)
+            origin = _origin_of_write(scope, write)
             if origin is Origin.FRESH or (origin is Origin.UNKNOWN and scope.ran_subgraph(write.task)):
                 continue
             if origin in (Origin.WHOLE_STATE, Origin.UNKNOWN) and _returned_everything(write, origin):
@@ -56,6 +56,13 @@ def echoed_state(scope: Scope) -> Iterator[Finding]:
             message += f" The same happened to {listed(each.merge.field for each in others)}."
         fix = "Return only the fields that the node changes, or `{}` if it changes none."
         yield write.finding("echoed_state", "warning", message, fix, "02_reducers")
+
+
+def _origin_of_write(scope: Scope, write: Write) -> Origin:
+    found, name = scope.code(write.task.node), write.merge.field
+    if copies_by_position(found, name, scope.run.blueprint.state.name) and same(write.merge.right, write.had):
+        return Origin.COPIED
+    return origin_of(found, name)
 
 
 def _may_echo(write: Write) -> bool:
