@@ -10,7 +10,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Send
 from timing import Measured, least_seconds, report
 
-from statelab.recording.threads.reading import from_thread
+from statelab.recording.threads.from_thread import from_thread
 
 CONFIG: Any = {"configurable": {"thread_id": "one"}, "recursion_limit": 1000}
 TARGET = 2.0

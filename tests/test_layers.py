@@ -51,7 +51,8 @@ def part_of(name):
 
 
 def test_the_layout_is_the_one_that_the_docs_describe():
-    described = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", (DOCS / "architecture.md").read_text(encoding="utf-8"), re.M)
+    opening = (DOCS / "architecture.md").read_text(encoding="utf-8").partition("\n## ")[0]
+    described = re.findall(r"^\| `(\w+)(?:/|\.py)` \|", opening, re.MULTILINE)
     assert {part_of(module) for module in MODULES} - {None} == set(described) >= MAY_IMPORT.keys()
     assert {path.parent.name for path in PACKAGE.glob("course/*/__init__.py")} == COURSE_PARTS
 
@@ -78,8 +79,10 @@ def test_one_module_imports_langgraphs_private_names():
     ]
 
 
-def test_no_two_modules_of_the_tool_have_the_same_name():
-    names = [path.name for module, path in MODULES.items() if part_of(module) != "course" and path.stem != "__init__"]
+def test_no_two_modules_have_the_same_name():
+    """The lessons and the diagnosis rules are named for their subjects, and their folders tell them apart."""
+    others = [path for module, path in MODULES.items() if ".rules." not in module and ".lessons." not in module]
+    names = [path.name for path in others if path.stem != "__init__"]
     assert sorted(name for name in set(names) if names.count(name) > 1) == []
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from statelab.model.records import Trace as Trace
     from statelab.model.values import ABSENT as ABSENT
     from statelab.recording.programs.listening import record as record
-    from statelab.recording.threads.reading import afrom_thread as afrom_thread
-    from statelab.recording.threads.reading import from_thread as from_thread
+    from statelab.recording.threads.from_thread import afrom_thread as afrom_thread
+    from statelab.recording.threads.from_thread import from_thread as from_thread
     from statelab.recording.tracing import atrace as atrace
     from statelab.recording.tracing import trace as trace
     from statelab.widgets.chatting import chat as chat
@@ -36,7 +36,7 @@ _HOMES = {
     "Trace": "model.records",
     "TraceFileError": "model.errors",
     "UnsupportedError": "model.errors",
-    "afrom_thread": "recording.threads.reading",
+    "afrom_thread": "recording.threads.from_thread",
     "atrace": "recording.tracing",
     "chat": "widgets.chatting",
     "chat_model": "course.models",
@@ -48,7 +48,7 @@ _HOMES = {
     "draw_sizes": "drawing.sizes",
     "exercise": "course.grading.exercising",
     "explore": "widgets.explorer",
-    "from_thread": "recording.threads.reading",
+    "from_thread": "recording.threads.from_thread",
     "load": "model.loading",
     "predict": "course.grading.predicting",
     "progress": "course.progress.summary",

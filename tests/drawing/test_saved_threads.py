@@ -9,7 +9,7 @@ from langgraph.errors import GraphRecursionError
 from tests.graphs import Trip, asking, buying, chain, counting
 
 import statelab as sl
-from statelab.recording.threads.reading import from_thread
+from statelab.recording.threads.from_thread import from_thread
 
 THREAD = {"configurable": {"thread_id": "one"}}
 

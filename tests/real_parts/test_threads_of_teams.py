@@ -7,7 +7,7 @@ from tests.recording.graphs import thread
 from tests.recording.threads.agreement import assert_no_false_finding, every_step
 
 import statelab as sl
-from statelab.recording.threads.reading import from_thread
+from statelab.recording.threads.from_thread import from_thread
 
 # langgraph-supervisor builds its supervisor with LangGraph's older `create_react_agent`.
 pytestmark = pytest.mark.filterwarnings("ignore:create_react_agent has been moved")

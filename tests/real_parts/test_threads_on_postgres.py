@@ -13,7 +13,7 @@ from tests.recording.graphs import asks, chain, outline, says, thread
 from tests.recording.test_generated_graphs import converse, play
 from tests.recording.threads.agreement import facts, has_simple_resumes
 
-from statelab.recording.threads.reading import afrom_thread, from_thread
+from statelab.recording.threads.from_thread import afrom_thread, from_thread
 
 
 def test_generated_graphs_threads_agree_with_their_traces(postgres):

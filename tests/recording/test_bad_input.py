@@ -165,10 +165,8 @@ def test_recording_neither_advances_a_generator_nor_copies_a_marker():
     assert sl.trace(graph, {"thing": (n for n in range(2)), "things": [marker]}).output["log"] == [0, 1, True]
 
 
-def test_a_run_of_more_than_500_steps_needs_max_steps():
+def test_the_default_step_limit_lets_a_long_run_finish():
     builder = chain(count=lambda state: {"spent": 1})
     builder.add_conditional_edges("count", lambda state: END if state["spent"] == 600 else "count")
-    graph = builder.compile().with_config(recursion_limit=1000)
 
-    assert "max_steps=500" in str(sl.trace(graph, {}).error)
-    assert sl.trace(graph, {}, max_steps=600).error is None
+    assert sl.trace(builder.compile(), {}, config={"recursion_limit": 1000}).error is None

@@ -10,7 +10,7 @@ from statelab.model.errors import TraceFileError
 from statelab.model.records import Trace
 from statelab.model.trace_file import table
 from statelab.model.trace_file.consistency import check_steps
-from statelab.model.trace_file.reading import read_table
+from statelab.model.trace_file.reader import read_table
 
 _FOREIGN = "It is not a trace that run.save wrote."
 # A file names its format in its first bytes, which tells a cut trace from some other file.

@@ -1,7 +1,7 @@
 """What a run leaves behind. Values are snapshots that steps share where nothing changed: read them, never edit them."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
@@ -90,7 +90,6 @@ class Route:
     read: Any
     chose: Any
     _stored: Any = field(default=ABSENT, compare=False, repr=False)  # `read` before its schema converted it.
-    function: Callable[..., Any] | None = field(default=None, compare=False, repr=False, metadata={"live": True})
 
 
 @dataclass(frozen=True, slots=True)

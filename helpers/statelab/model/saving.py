@@ -14,8 +14,8 @@ from statelab.model.errors import TraceFileError
 from statelab.model.trace_file import table
 from statelab.model.trace_file.consistency import check_steps, with_subgraphs
 from statelab.model.trace_file.hiding import Hiding
-from statelab.model.trace_file.reading import read_table
-from statelab.model.trace_file.writing import Writer
+from statelab.model.trace_file.reader import read_table
+from statelab.model.trace_file.writer import Writer
 from statelab.model.updates import entries, offered
 
 

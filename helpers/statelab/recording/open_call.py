@@ -31,7 +31,7 @@ class OpenCall:
         self._exchange: Exchange | None = None
         if replies := REPLIES.get():
             request = replies.request(model, sent, options, form)
-            self._exchange = Exchange(request, _place(tap), by_router=tap._has_returned)
+            self._exchange = Exchange(request, _place(tap), by_router=tap.has_returned)
             self.recorded_answer = replies.take(request, self._exchange.place)
         reused = self.recorded_answer is not None
         self._begun = ModelCall(_name(model, options), sent, None, reused=reused, _exchange=self._exchange)

@@ -49,7 +49,7 @@ class Tap:
         self.calls: list[ModelCall] = []
         self.children: list[Recorder] = []
         self._view: View | None = None
-        self._has_returned = False
+        self.has_returned = False
         self._parts = task.proc, task.writers
 
     def attach(self) -> None:
@@ -106,7 +106,7 @@ class Tap:
     def attempt(self, given: Any) -> Iterator[None]:
         """Surrounds one call of the node and its writers."""
         self.attempts += 1
-        self.error, self.routes, self._has_returned, self.running = None, [], False, True
+        self.error, self.routes, self.has_returned, self.running = None, [], False, True
         if self.attempts == 1 and self.name != START:
             self._view = View(self.live, given)
         token = LISTENER.set(self)
@@ -123,13 +123,13 @@ class Tap:
                 self.children[-1].error = error  # It is raised only once the subgraph's loop has closed.
             raise
         finally:
-            if not self._has_returned:
+            if not self.has_returned:
                 self._check_node()
             self.running = False
             LISTENER.reset(token)
 
     def note_return(self, returned: Any) -> None:
-        self._has_returned = True
+        self.has_returned = True
         self._check_node()
         self.returned = self.live.snapshot_of_update(returned)
 
@@ -255,5 +255,4 @@ class _Choosing(_Part):
         finally:
             tap.check("router", view)
             chose = freeze(chosen[0]) if chosen else ABSENT
-            function = getattr(self.inner, "func", None) or getattr(self.inner, "afunc", None)
-            tap.routes.append(Route(self.inner.get_name(), view.read, chose, self.stored, function))
+            tap.routes.append(Route(self.inner.get_name(), view.read, chose, self.stored))

@@ -17,9 +17,9 @@ from statelab.recording.probe import require_fit
 from statelab.recording.run_plan import RunPlan, Setup, Turn
 from statelab.recording.turns import Player
 
-# Low enough that an endless loop on a real model stays affordable. Each hook of a middleware is a step of its own, so
-# a long run of an agent may need more.
-DEFAULT_MAX_STEPS = 500
+# Each hook of a middleware is a step of its own, so an agent with three middlewares can take six steps for one model
+# call. This allows such an agent over 800 calls, and still stops an endless loop before LangGraph's own limit does.
+DEFAULT_MAX_STEPS = 5_000
 
 
 def trace(

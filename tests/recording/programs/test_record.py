@@ -99,7 +99,10 @@ def test_every_event_and_every_streamed_chunk_is_the_same():
         chunks = talking_graph().stream(given, thread(), stream_mode=modes, subgraphs=True)
         return (
             [(each["event"], each["name"], each["tags"], len(each["parent_ids"])) for each in events],
-            [(len(path), mode, chunk[0].content if mode == "messages" else list(chunk)) for path, mode, chunk in chunks],
+            [
+                (len(path), mode, chunk[0].content if mode == "messages" else list(chunk))
+                for path, mode, chunk in chunks
+            ],
         )
 
     plain = seen()

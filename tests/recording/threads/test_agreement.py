@@ -15,7 +15,7 @@ from tests.recording.threads.agreement import assert_no_false_finding, facts, ha
 
 import statelab as sl
 from statelab.model.values import ABSENT
-from statelab.recording.threads.reading import afrom_thread, from_thread
+from statelab.recording.threads.from_thread import afrom_thread, from_thread
 
 THREAD = {"configurable": {"thread_id": "one", "__pregel_durability": "sync"}}
 

@@ -15,7 +15,7 @@ from tests.recording.graphs import abreast, asks, chain, fails, merges, outline,
 from tests.recording.threads.agreement import assert_no_false_finding, every_step, facts
 
 import statelab as sl
-from statelab.recording.threads.reading import from_thread
+from statelab.recording.threads.from_thread import from_thread
 
 
 def both(graph, *inputs):

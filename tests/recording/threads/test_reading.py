@@ -24,7 +24,7 @@ import statelab as sl
 from statelab.model.loading import load
 from statelab.model.values import ABSENT
 from statelab.recording import versions
-from statelab.recording.threads.reading import afrom_thread, from_thread
+from statelab.recording.threads.from_thread import afrom_thread, from_thread
 
 
 @pytest.fixture(params=["memory", "sqlite"])

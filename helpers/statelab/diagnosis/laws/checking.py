@@ -21,8 +21,8 @@ from langgraph.graph import add_messages
 from statelab.diagnosis.laws.properties import LAWS, Case, Law, Raised, Reducer
 from statelab.diagnosis.laws.report import Example, Property, ReducerReport
 from statelab.diagnosis.laws.search import sample, smallest
+from statelab.diagnosis.laws.shown_values import mentions_messages, plain_type, shown, type_name
 from statelab.diagnosis.laws.strategies import USUAL_ITEMS, long_lists_of, values_of
-from statelab.diagnosis.laws.values import mentions_messages, plain_type, shown, type_name
 
 # Long lists are slow to draw, so a few of them are shared among the cases that start from one.
 _LONG_LISTS, _LONG_CASES = 5, 20

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from statelab.diagnosis.laws.report import Example
-from statelab.diagnosis.laws.values import fits, same, shown, type_name
+from statelab.diagnosis.laws.shown_values import fits, same, shown, type_name
 
 
 class Raised(Exception):

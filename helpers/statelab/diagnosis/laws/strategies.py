@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
 from statelab.diagnosis.laws.search import smallest
-from statelab.diagnosis.laws.values import is_class, is_union, mentions_messages, plain_type, type_name
+from statelab.diagnosis.laws.shown_values import is_class, is_union, mentions_messages, plain_type, type_name
 
 USUAL_ITEMS: dict[Any, Any] = {list: str, set: str, frozenset: str, tuple: (str, ...), dict: (str, int)}
 """What a container holds when its type does not say."""

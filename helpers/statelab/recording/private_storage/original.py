@@ -16,7 +16,7 @@ from langgraph.types import Send
 
 from statelab.recording import versions
 from statelab.recording.private_storage.formats import Format, Packed
-from statelab.recording.private_storage.reading import Reader
+from statelab.recording.private_storage.saved_parts import Reader
 from statelab.recording.private_storage.tables import (
     Place,
     StoredCheckpoint,

@@ -9,7 +9,7 @@ from langgraph.checkpoint.base import CheckpointTuple, get_checkpoint_id
 from statelab.recording import versions
 from statelab.recording.private_storage.formats import Format, Packed
 from statelab.recording.private_storage.original import Original
-from statelab.recording.private_storage.reading import Reader
+from statelab.recording.private_storage.saved_parts import Reader
 from statelab.recording.private_storage.tables import Place, StoredCheckpoint, StoredWrite, Tables, WriteKey, place_of
 
 

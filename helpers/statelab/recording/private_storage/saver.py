@@ -11,7 +11,7 @@ from statelab.model.records import Checkpointer
 from statelab.recording import versions
 from statelab.recording.private_storage.formats import Format, format_of
 from statelab.recording.private_storage.overlay import Contents, Overlay
-from statelab.recording.private_storage.reading import Reader, finish
+from statelab.recording.private_storage.saved_parts import Reader, finish
 from statelab.recording.private_storage.tables import (
     Place,
     StoredWrite,

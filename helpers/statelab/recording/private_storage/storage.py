@@ -19,7 +19,7 @@ from statelab.recording.private_storage.cache import PrivateCache
 from statelab.recording.private_storage.formats import format_of
 from statelab.recording.private_storage.original import Original
 from statelab.recording.private_storage.overlay import Contents
-from statelab.recording.private_storage.reading import Reader, finish
+from statelab.recording.private_storage.saved_parts import Reader, finish
 from statelab.recording.private_storage.saver import PrivateSaver, real_saver
 from statelab.recording.private_storage.tables import Place
 

@@ -27,7 +27,7 @@ def traces_of(calls: Iterable[CallObserver]) -> list[Trace]:
 
 
 def _continued_by(call: CallObserver, namesakes: list[list[CallObserver]]) -> list[CallObserver] | None:
-    """The earlier turns of a call's thread. Two checkpointers can each have a thread of one name, as in a test suite."""
+    """The earlier turns of a call's thread. Two checkpointers can each have a thread of the same name."""
     if call.thread_id is None or not namesakes:
         return None
     if call.checkpointer is None:

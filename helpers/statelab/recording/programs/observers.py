@@ -1,4 +1,4 @@
-"""Recorders for a run that belongs to someone else's program. They change nothing, and their own errors stop nothing."""
+"""Recorders for a run that a program makes by itself. They change nothing, and their own errors stop nothing."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator

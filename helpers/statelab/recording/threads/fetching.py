@@ -10,7 +10,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.memory import InMemorySaver
 
 from statelab.recording import versions
-from statelab.recording.threads.checkpoints import SavedThread
+from statelab.recording.threads.saved_checkpoints import SavedThread
 
 
 def fetch(saver: BaseCheckpointSaver[Any], thread_id: str) -> SavedThread:

@@ -8,11 +8,11 @@ from langgraph.types import Command, Send
 from statelab.model.records import Task
 from statelab.model.values import ABSENT
 from statelab.recording import versions
-from statelab.recording.threads.checkpoints import Saved
 from statelab.recording.threads.layouts import Layout
 from statelab.recording.threads.merging import lead_to
 from statelab.recording.threads.pending import Due, Pending, TaskRecord
 from statelab.recording.threads.rounds import Answers
+from statelab.recording.threads.saved_checkpoints import Saved
 from statelab.recording.threads.states import States
 
 UPDATE_STATE = "update_state"

@@ -12,7 +12,7 @@ from statelab.model.functions import Function
 from statelab.model.values import START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph, blueprint_of
-from statelab.recording.threads.checkpoints import Saved
+from statelab.recording.threads.saved_checkpoints import Saved
 
 SENDS = "__pregel_tasks"
 _UNKNOWN_RULE = "unknown"

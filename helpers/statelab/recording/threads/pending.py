@@ -11,8 +11,8 @@ from statelab.model.records import Writes
 from statelab.model.values import ABSENT, START
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph
-from statelab.recording.threads.checkpoints import LEVEL_SEPARATOR, Saved
 from statelab.recording.threads.layouts import SENDS, Layout
+from statelab.recording.threads.saved_checkpoints import LEVEL_SEPARATOR, Saved
 from statelab.recording.threads.saved_errors import error_from
 from statelab.recording.threads.states import State
 

@@ -15,8 +15,8 @@ from statelab.model.copying import same
 from statelab.model.records import Step, Task, Trace
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.recording.threads.checkpoints import LEVEL_SEPARATOR
 from statelab.recording.threads.pending import Due, namespace_of
+from statelab.recording.threads.saved_checkpoints import LEVEL_SEPARATOR
 
 # "handled" is a failure that an error handler took over. "unseen" is a task of which nothing was saved.
 Outcome = Literal["done", "paused", "failed", "handled", "unseen"]

@@ -7,8 +7,8 @@ from statelab.model.copying import freeze
 from statelab.model.values import ABSENT, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import value_of
-from statelab.recording.threads.checkpoints import Saved
 from statelab.recording.threads.layouts import Layout
+from statelab.recording.threads.saved_checkpoints import Saved
 from statelab.recording.threads.sharing import shared
 
 

@@ -11,12 +11,12 @@ from statelab.model.records import Merge, Step, Task, Unobserved
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START, Values
 from statelab.recording import versions
-from statelab.recording.threads.checkpoints import Saved
 from statelab.recording.threads.from_outside import resuming_input, take_update
 from statelab.recording.threads.layouts import Layout
 from statelab.recording.threads.merging import Merged, lead_to, saved_merges, unsaved_merges
 from statelab.recording.threads.pending import Due, Pending, TaskRecord, pending_at
 from statelab.recording.threads.rounds import Answers, Round, Visit, rounds_of, tries_of
+from statelab.recording.threads.saved_checkpoints import Saved
 from statelab.recording.threads.states import State, States
 
 # Given a task, its checkpoint and the id of the next, this returns the visits of each subgraph that the task called.

@@ -11,12 +11,12 @@ from statelab.model.records import Branch, Step, Trace, Unobserved
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph, require_graph
 from statelab.recording.private_storage import kind_of
-from statelab.recording.threads.checkpoints import Saved, SavedThread
 from statelab.recording.threads.fetching import afetch, fetch
 from statelab.recording.threads.graph_search import graphs_near
 from statelab.recording.threads.layouts import Layout, layout_among, names_in
 from statelab.recording.threads.pending import Due
 from statelab.recording.threads.rounds import Visit
+from statelab.recording.threads.saved_checkpoints import Saved, SavedThread
 from statelab.recording.threads.states import States
 from statelab.recording.threads.steps import StepReader
 
