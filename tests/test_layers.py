@@ -20,7 +20,8 @@ MAY_IMPORT = {
     "recording": {"model"},
     "diagnosis": {"model", "phrasing"},
     "drawing": {"model", "phrasing", "recording"},
-    "widgets": {"model", "phrasing", "recording", "diagnosis", "drawing"},
+    "viewer": {"model", "phrasing", "diagnosis", "drawing"},
+    "widgets": {"model", "phrasing", "recording", "diagnosis", "drawing", "viewer"},
     "course": {"model", "phrasing", "recording", "diagnosis", "drawing", "widgets"},
 }
 COURSE_PARTS = {"lessons", "grading", "progress", "classroom", "server", "offline_model"}

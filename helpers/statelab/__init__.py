@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from statelab.drawing.boundaries import draw_boundaries as draw_boundaries
     from statelab.drawing.checkpoints import draw_checkpoints as draw_checkpoints
     from statelab.drawing.graphs import draw_graph as draw_graph
+    from statelab.drawing.overviews import overview as overview
     from statelab.drawing.sizes import draw_sizes as draw_sizes
     from statelab.drawing.timelines import timeline as timeline
     from statelab.model.errors import StepLimitError as StepLimitError
@@ -50,6 +51,7 @@ _HOMES = {
     "explore": "widgets.explorer",
     "from_thread": "recording.threads.from_thread",
     "load": "model.loading",
+    "overview": "drawing.overviews",
     "predict": "course.grading.predicting",
     "progress": "course.progress.summary",
     "record": "recording.programs.listening",

@@ -190,7 +190,7 @@ def _pieces(value: Any, width: int, within: tuple[int, ...]) -> Iterator[str]:
         yield "})" if named else "}"
     elif kind in _BRACKETS:
         yield from _collection(value, width, (*within, id(value)))
-    elif (arguments := _arguments(value)) is not None:
+    elif (arguments := arguments_of(value)) is not None:
         yield f"{kind.__name__}("
         for index, (name, item) in enumerate(arguments):
             if index:
@@ -222,7 +222,7 @@ def _collection(value: Any, width: int, within: tuple[int, ...]) -> Iterator[str
     yield closing
 
 
-def _arguments(value: Any) -> list[tuple[str, Any]] | None:
+def arguments_of(value: Any) -> list[tuple[str, Any]] | None:
     """What a record-like value was made from."""
     if isinstance(value, Send):
         return [("", value.node), ("", value.arg)]

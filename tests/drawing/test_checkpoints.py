@@ -83,7 +83,7 @@ def test_each_checkpoint_has_its_parent_source_changes_and_next_nodes():
 
 @needs_feature("fork_checkpoints")
 def test_branches_have_lanes_of_their_own_and_the_current_line_is_filled():
-    shapes = sl.draw_checkpoints(branched(), THREAD)._scene.shapes
+    shapes = sl.draw_checkpoints(branched(), THREAD).scene.shapes
     dots = [shape for shape in shapes if getattr(shape, "width", None) == 10]
     lanes = sorted({dot.x for dot in dots})
     assert [lanes.index(dot.x) for dot in dots] == [0, 0, 0, 0, 1, 1, 2, 2]

@@ -42,13 +42,13 @@ def test_a_loop_is_drawn_and_an_undeclared_route_is_called_a_guess():
 
 
 def test_a_long_chain_turns_upright_to_fit():
-    assert sl.draw_graph(chain(Trip, **{f"stage_{n}": {} for n in range(30)}))._scene.width < PAGE_WIDTH
+    assert sl.draw_graph(chain(Trip, **{f"stage_{n}": {} for n in range(30)})).scene.width < PAGE_WIDTH
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_every_node_is_inside_the_picture_and_clear_of_the_others(name):
     graph = CASES[name].fixed()
-    scene = sl.draw_graph(graph)._scene
+    scene = sl.draw_graph(graph).scene
     boxes = dict(scene.spots)
     assert graph.nodes.keys() <= boxes.keys()
     assert all(0 <= b.x <= scene.width - b.width and 0 <= b.y <= scene.height - b.height for b in boxes.values())
@@ -84,7 +84,7 @@ def retrieving():
 
 @pytest.mark.parametrize("builder", [supervised, retrieving])
 def test_no_edge_passes_behind_a_node(builder):
-    scene = sl.draw_graph(builder().compile())._scene
+    scene = sl.draw_graph(builder().compile()).scene
     lines = [shape.points for shape in scene.shapes if isinstance(shape, Line)]
     curves = [BezierSegment(points[n : n + 4]) for points in lines for n in range(0, len(points) - 1, 3)]
     for x, y in (point for curve in curves for point in curve([n / 50 for n in range(51)])):
@@ -93,7 +93,7 @@ def test_no_edge_passes_behind_a_node(builder):
 
 @pytest.mark.parametrize("builder", [supervised, retrieving])
 def test_labels_are_inside_the_picture_and_clear_of_each_other(builder):
-    scene = sl.draw_graph(builder().compile())._scene
+    scene = sl.draw_graph(builder().compile()).scene
     texts = [shape for shape in scene.shapes if isinstance(shape, Text) and shape.anchor == "middle"]
     spans = [(t.x - text_width(t.text, t.size) / 2, t.x + text_width(t.text, t.size) / 2, t.y) for t in texts]
     assert all(left >= 0 and right <= scene.width for left, right, _ in spans)
@@ -110,7 +110,7 @@ def swarm(size, missing=()):
 
 
 def test_a_dense_graph_is_a_table_with_a_mark_for_each_edge():
-    scene = sl.draw_graph(swarm(8, missing=[("agent2", "agent5")]))._scene
+    scene = sl.draw_graph(swarm(8, missing=[("agent2", "agent5")])).scene
     texts = [shape for shape in scene.shapes if isinstance(shape, Text)]
     rows = {text.y: text.text for text in texts if text.text.startswith("agent")}
     columns = {text.x: text.text for text in texts if text.anchor == "middle" and text.y < min(rows) - 30}
@@ -122,7 +122,7 @@ def test_a_dense_graph_is_a_table_with_a_mark_for_each_edge():
 
 def test_thirty_agents_fit_the_page_and_print_every_edge():
     picture = sl.draw_graph(swarm(30))
-    assert picture._scene.width <= PAGE_WIDTH
+    assert picture.scene.width <= PAGE_WIDTH
     assert len(str(picture).splitlines()) == 30 * 31 + 1
 
 
@@ -131,4 +131,4 @@ def test_a_supervisor_with_many_workers_keeps_its_lines():
     for name in names:
         builder.add_node(name, idle).add_edge(name, "boss")
     graph = builder.add_edge(START, "boss").add_conditional_edges("boss", idle, names).compile()
-    assert sum(isinstance(shape, Line) for shape in sl.draw_graph(graph)._scene.shapes) == 61
+    assert sum(isinstance(shape, Line) for shape in sl.draw_graph(graph).scene.shapes) == 61

@@ -39,7 +39,7 @@ def test_a_size_is_rounded_alike_in_the_table_the_picture_and_the_description(si
 
 
 def test_bars_are_in_proportion_and_a_tiny_one_still_shows():
-    shapes = sl.draw_sizes({"whole": 4000, "quarter": 1000, "speck": 1})._scene.shapes
+    shapes = sl.draw_sizes({"whole": 4000, "quarter": 1000, "speck": 1}).scene.shapes
     whole, quarter, speck = (shape.width for shape in shapes if isinstance(shape, Box))
     assert whole == 4 * quarter
     assert 0 < speck < whole / 100

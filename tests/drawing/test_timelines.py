@@ -151,7 +151,7 @@ def test_a_big_run_makes_a_small_picture(graph):
 @pytest.mark.parametrize("name", CASES)
 def test_everything_fits_the_page_and_text_fits_its_box(name):
     build, inputs = variant(name, mended=False)
-    scene = sl.timeline(sl.trace(build(), *inputs))._scene
+    scene = sl.timeline(sl.trace(build(), *inputs)).scene
     assert scene.width <= PAGE_WIDTH
     cells = [shape for shape in scene.shapes if isinstance(shape, Box) and shape.height > 30]
     for text in (shape for shape in scene.shapes if isinstance(shape, Text) and shape.anchor == "start"):

@@ -1,7 +1,7 @@
 """Where two runs first part."""
 
 import os.path
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -52,6 +52,11 @@ def first_difference(a: Trace, b: Trace, labels: tuple[str, str]) -> Difference 
         return found(shared, None, left, right)
     left, right = (show_error(run.error, 80) if run.error else "no error" for run in (a, b))
     return None if left == right else found(shared - 1, None, left, right)
+
+
+def fields_that_differ(one: Mapping[str, Any], other: Mapping[str, Any]) -> list[str]:
+    """The fields whose values differ between two states, generated ids aside."""
+    return [name for name in {**one, **other} if not _alike(one.get(name, ABSENT), other.get(name, ABSENT))]
 
 
 def _values(one: Step, other: Step) -> Iterator[tuple[str, Any, Any]]:

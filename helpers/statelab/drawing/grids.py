@@ -123,6 +123,11 @@ def heading_of(step: Step) -> str:
     return f"{step.index} · parallel" if len(step.tasks) > 1 and step.source == "run" else str(step.index)
 
 
+def nodes_in_words(step: Step) -> str:
+    """What ran in a step, as its column's heading says it: `tools ×2`."""
+    return ", ".join(pill.text for pill in _pills(step))
+
+
 def input_word(step: Step) -> str:
     """What to call an input step."""
     return "resume" if step.input is None or getattr(step.input, "resume", None) is not None else "input"

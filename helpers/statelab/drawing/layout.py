@@ -209,6 +209,8 @@ def _place_band(
                 scene.add(Text(x, middle - 6, cut(f"still {held}", width + 3), "muted", _NOTE_SIZE))
             held, in_view = column.holds[r], column.step is not None
             rings.append((column, row.name, box))
+        if spots and row.field:
+            scene.spots.append((row.name, Box(left - 4, y - 3, xs[-1] - left - 3, height + 6)))
         y += height + 8
     for column, name, box in rings:
         if column.step and (badge := badges.get((column.step.index, name))):

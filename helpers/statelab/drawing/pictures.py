@@ -3,7 +3,6 @@
 import base64
 import math
 import os
-from collections.abc import Callable
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -20,16 +19,16 @@ class Picture:
     """`str(picture)` is a table of the same data, which is what nbval compares and a terminal shows."""
 
     def __init__(self, scene: Scene, table: str, description: str) -> None:
-        self._scene, self._table, self._description = scene, table, description
+        self.scene, self._table, self.description = scene, table, description
 
     @cached_property
     def figure(self) -> Figure:
         """The picture as a matplotlib figure."""
-        return rendering.to_figure(self._scene)
+        return rendering.to_figure(self.scene)
 
     def to_svg(self) -> str:
         """The picture as SVG text."""
-        return rendering.to_svg(self._scene)
+        return rendering.to_svg(self.scene)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .svg, .png or .pdf file. Only SVG shows scripts that matplotlib has no font for."""
@@ -48,25 +47,13 @@ class Picture:
         # An <img> is the one form that JupyterLab shows in trusted and untrusted notebooks alike.
         source = base64.b64encode(self.to_svg().encode()).decode()
         return (
-            f'<img src="data:image/svg+xml;base64,{source}" alt="{escape(self._description)}" '
-            f'width="{math.ceil(self._scene.width)}" height="{math.ceil(self._scene.height)}" '
+            f'<img src="data:image/svg+xml;base64,{source}" alt="{escape(self.description)}" '
+            f'width="{math.ceil(self.scene.width)}" height="{math.ceil(self.scene.height)}" '
             'style="max-width:100%;height:auto">'
         )
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/html": self._repr_html_(), "text/plain": self._table}
-
-
-def with_spots(picture: Picture, classes: Callable[[Any], str]) -> str:
-    """The picture as HTML, with an empty element over each step or node. `classes` names it, for CSS to light up."""
-    scene = picture._scene
-    spots = "".join(
-        f'<span class="sl-spot {names}" style="left:{box.x / scene.width:.2%};top:{box.y / scene.height:.2%};'
-        f'width:{box.width / scene.width:.2%};height:{box.height / scene.height:.2%}"></span>'
-        for key, box in scene.spots
-        if (names := classes(key))
-    )
-    return f'<div class="sl-picture">{picture._repr_html_()}{spots}</div>'
 
 
 def text_table(rows: list[tuple[str, ...]]) -> str:

@@ -19,7 +19,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D
 
-from statelab.drawing.scenes import COLOURS, Box, Scene, Text
+from statelab.drawing.scenes import COLOURS, Bars, Box, Scene, Text
 from statelab.phrasing import has_right_to_left
 
 _RGBA = {name: to_rgba(light) for name, (light, _) in COLOURS.items()}
@@ -44,6 +44,10 @@ class _Painter(Artist):
         for shape in (Box(0, 0, scene.width, scene.height, "paper"), *scene.shapes):
             if isinstance(shape, Text):
                 _paint_text(renderer, pen, shape, place)
+                continue
+            if isinstance(shape, Bars):
+                pen.set_linewidth(0)
+                renderer.draw_path(pen, _rectangles(shape), place, _RGBA[shape.colour])
                 continue
             stroke = shape.stroke if isinstance(shape, Box) else shape.colour
             pen.set_linewidth(shape.weight if stroke else 0)
@@ -90,6 +94,15 @@ def _outline(x: float, y: float, width: float, height: float, radius: float) -> 
         *((x, y + r), (x, y), (x + r, y), (x + r, y)),
     ]
     return Path(points, [Path.MOVETO, *[Path.LINETO, Path.CURVE3, Path.CURVE3] * 4, Path.CLOSEPOLY])
+
+
+def _rectangles(bars: Bars) -> Path:
+    corners = [
+        (round(x, 1), round(y, 1))
+        for left, top, width, height in bars.rectangles
+        for x, y in ((left, top), (left + width, top), (left + width, top + height), (left, top + height))
+    ]
+    return Path(corners or [(0, 0)], [Path.MOVETO, *[Path.LINETO] * 3] * len(bars.rectangles) or None)
 
 
 def _arrowhead(before: tuple[float, float], tip: tuple[float, float]) -> Path:

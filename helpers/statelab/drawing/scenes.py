@@ -17,6 +17,7 @@ COLOURS = {
     "ink": ("#1f2933", "#e8ecf0"),
     "muted": ("#5f6b7a", "#a0abb8"),
     "rule": ("#c5cdd6", "#4a5460"),
+    "held": ("#e4e9ef", "#272e36"),
     "pill": ("#26323f", "#d5dce4"),
     "pill-ink": ("#fefefe", "#141a21"),
     "first": ("#667381", "#a3aebb"),
@@ -72,16 +73,23 @@ class Line(NamedTuple):
     arrow: bool = False
 
 
+class Bars(NamedTuple):
+    """Many plain rectangles of one colour, each as (x, y, width, height)."""
+
+    rectangles: tuple[tuple[float, float, float, float], ...]
+    colour: str
+
+
 @dataclass
 class Scene:
-    """Shapes in painting order. `spots` says where steps or nodes are, so that a widget can light them up."""
+    """Shapes in painting order. `spots` says where steps, fields or nodes are, so that the viewer can mark them."""
 
     width: float = 0
     height: float = 0
-    shapes: list[Box | Text | Line] = field(default_factory=list)
+    shapes: list[Box | Text | Line | Bars] = field(default_factory=list)
     spots: list[tuple[int | str, Box]] = field(default_factory=list)
 
-    def add(self, *shapes: Box | Text | Line) -> None:
+    def add(self, *shapes: Box | Text | Line | Bars) -> None:
         self.shapes += shapes
 
 

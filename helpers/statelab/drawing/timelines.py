@@ -68,7 +68,7 @@ def timeline(
         if other:
             place_sentence(scene, title, "ink", bold=True)
         is_last = grid is grids[-1]
-        place_grid(scene, grid, widths, {**ring, **_badges(marks if is_last else [], grid)}, spots=is_last)
+        place_grid(scene, grid, widths, {**ring, **badges_for(marks if is_last else [], grid)}, spots=is_last)
         tables.append(f"{title}\n{as_table(grid)}" if other else as_table(grid))
     if other:
         tables.append(difference.sentence if difference else "The two runs hold the same values after every step.")
@@ -101,7 +101,7 @@ def _has_fork_edits(run: Trace) -> bool:
     return any(step.edits and step.source == "run" for step in run.steps)
 
 
-def _badges(marks: list[Mark], grid: Grid) -> Badges:
+def badges_for(marks: list[Mark], grid: Grid) -> Badges:
     badges: dict[tuple[int, Any], tuple[str, str]] = {}
     rows = {row.name for row in grid.rows}
     for number, mark in enumerate(marks, 1):

@@ -151,6 +151,15 @@ class Uncopied:
     type_name: str
 
 
+@dataclass(frozen=True, slots=True)
+class Join:
+    """An edge from a list of nodes, of which some have run and some have not."""
+
+    node: str
+    arrived: tuple[str, ...]
+    missing: tuple[str, ...]
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Step:
     """An input, or one super-step.
@@ -172,6 +181,7 @@ class Step:
     waiting: tuple[str, ...] = ()  # The nodes that run when the graph is resumed.
     edits: Mapping[str, Any] = field(default_factory=Values)  # Fields set by a fork; `state` has them too.
     uncopied: tuple[Uncopied, ...] = ()  # Those first met in this step.
+    joins: tuple[Join, ...] = ()  # Those that are still waiting after this step.
     source: Literal["run", "update_state", "unsaved"] = "run"  # Of "unsaved" steps, only the state after is known.
     as_node: str | None = None  # The node that an `update_state` stood in for, where that is known.
     checkpoint_id: str | None = None  # In a trace of a thread: the checkpoint that holds `state`, if one does.

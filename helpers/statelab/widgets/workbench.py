@@ -10,11 +10,12 @@ import ipywidgets as w
 from statelab.diagnosis.diagnosing import diagnose
 from statelab.drawing.markup import listing
 from statelab.phrasing import show_error
+from statelab.viewer.data import View
 from statelab.widgets.experiments import Answer, Experiment, Fork, TraceArguments, intend, make, restart, without_forks
 from statelab.widgets.forms import Drafts, InputForm, answer_form, state_form
 from statelab.widgets.live_output import button, reveal, set_children
 from statelab.widgets.pacing import measured
-from statelab.widgets.step_view import Stage
+from statelab.widgets.viewer_widget import ViewerWidget
 
 if TYPE_CHECKING:
     from statelab.widgets.explorer import Explorer
@@ -34,19 +35,19 @@ class Workbench:
         self._intended: Experiment | None = None  # With a fork that still waits for Replay.
         self._drafts: Drafts = {}
         self._shows_findings, self._shows_code = explorer._findings, False
-        self._stage = Stage(self._experiment.run.blueprint, explorer._drawing)
+        self._viewer = ViewerWidget()
         self._inputs, self._fork, self._answer = w.VBox(), w.VBox(), w.VBox()
         self._notice = w.HTML(_dom_classes=["sl-notice"])
-        self._findings, self._code = w.HTML(), w.HTML(_dom_classes=["sl-code"])
+        self._code = w.HTML(_dom_classes=["sl-code"])
         self._replay = button("Replay", self._run_pending, "sl-primary")
         self._unfork = button("Drop the fork", self._drop_fork)
         self._diagnose = button("Diagnose", self._toggle_findings)
         self._as_code = button("Show as code", self._toggle_code)
         reveal(self._diagnose, not explorer._findings)
         buttons = [button("Fork here", self._open_fork), self._unfork, self._diagnose, self._as_code]
-        bar = w.HBox([self._stage.scrubber, *buttons, button("Reset", self._reset)], _dom_classes=["sl-bar"])
+        bar = w.HBox([*buttons, button("Reset", self._reset)], _dom_classes=["sl-actions"])
         status = w.HBox([self._replay, self._notice], _dom_classes=["sl-status"])
-        self._results = [self._stage.picture, self._answer, bar, self._code, self._findings, self._stage.details]
+        self._results = [self._answer, bar, self._code, self._viewer]
         self.widget = w.VBox([self._inputs, self._fork, status, *self._results], _dom_classes=["statelab-explorer"])
         self._reset()
 
@@ -76,7 +77,7 @@ class Workbench:
     def _open_fork(self) -> None:
         if self._pending:
             return self._say(_STALE)
-        base, index = self._experiment, self._stage.slider.value
+        base, index = self._experiment, self._viewer.step
         if isinstance(base.move, Fork) and base.before and base.shown.steps[base.move.step].status == "failed":
             base = base.before
         step = base.shown.steps[min(index, len(base.shown.steps) - 1)]
@@ -153,9 +154,10 @@ class Workbench:
             return self._say(_NOT_RUN)
         run = experiment.shown
         findings = diagnose(run) if self._shows_findings else None
-        self._stage.show(experiment, findings or (), step)
-        is_asked = findings is not None and (findings or not self._explorer._findings)
-        self._findings.value = findings._repr_html_() if findings is not None and is_asked else ""
+        drawing = self._explorer._drawing
+        original = experiment.run if experiment.fork else None
+        view = View(run, original, findings, drawing.get("fields"), drawing.get("ids", False))
+        self._viewer.show(view, **({} if step is None else {"step": step}))
         is_paused = bool(run.steps and run.steps[-1].waiting and not run.error)
         set_children(self._answer, [answer_form(run, self._answered, self._drafts)] if is_paused else [])
         reveal(self._unfork, bool(experiment.fork or self._fork.children))

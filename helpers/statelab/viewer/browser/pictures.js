@@ -1,0 +1,79 @@
+// Show a picture that matplotlib drew, mark a place on it, and tell where it was clicked.
+
+import { make } from "./dom.js";
+
+const SMALLEST_SCALE = 0.8; // A picture shrinks this far to fit its pane. Beyond that it scrolls, to stay legible.
+
+export class PictureView {
+  /**
+   * @param {string} classes
+   * @param {(step: number | undefined, field: string | undefined) => void} [clicked]
+   */
+  constructor(classes, clicked) {
+    this.image = make("img", "");
+    this.marks = make("div", "");
+    this.frame = make("div", "sl-picture", this.image, this.marks);
+    this.element = make("div", `sl-pane ${classes}`, this.frame);
+    /** @type {Picture | undefined} */
+    this.picture = undefined;
+    if (!clicked) return;
+    this.frame.classList.add("sl-clickable");
+    this.frame.addEventListener("click", (event) => {
+      const { step, field } = this.#at(event);
+      if (step !== undefined || field !== undefined) clicked(step, field);
+    });
+    this.frame.addEventListener("mousemove", (event) => {
+      const { step, field } = this.#at(event);
+      this.frame.title = [step === undefined ? "" : `step ${step}`, field ?? ""].filter(Boolean).join(" · ");
+    });
+  }
+
+  /**
+   * @param {Picture | undefined} picture
+   * @param {(number | string | null)[]} marked The steps, fields or nodes to mark.
+   */
+  show(picture, marked) {
+    this.element.hidden = !picture;
+    if (!picture) return;
+    if (picture !== this.picture) {
+      this.picture = picture;
+      this.image.src = `data:image/svg+xml,${encodeURIComponent(picture.svg.toWellFormed())}`;
+      this.image.alt = picture.alt;
+      this.frame.style.aspectRatio = `${picture.width} / ${picture.height}`;
+      this.frame.style.setProperty("--width", `${picture.width}px`);
+      this.frame.style.setProperty("--least", `${picture.width * SMALLEST_SCALE}px`);
+    }
+    const spots = picture.spots.filter(([key]) => marked.includes(key));
+    this.marks.replaceChildren(
+      ...spots.map(([key, x, y, width, height]) => {
+        const mark = make("span", typeof key === "number" ? "sl-spot sl-column" : "sl-spot sl-named");
+        /** @param {number} size @param {number} whole */
+        const share = (size, whole) => `${(100 * size) / whole}%`;
+        mark.style.cssText =
+          `left:${share(x, picture.width)};width:${share(width, picture.width)};` +
+          `top:${share(y, picture.height)};height:${share(height, picture.height)}`;
+        return mark;
+      }),
+    );
+  }
+
+  /** Scroll this pane alone, so that the marked row and column are in it. */
+  revealMarks() {
+    const pane = this.element.getBoundingClientRect();
+    const row = this.marks.querySelector(".sl-named")?.getBoundingClientRect();
+    const column = this.marks.querySelector(".sl-column")?.getBoundingClientRect();
+    if (row) this.element.scrollTop += Math.min(row.top - pane.top, Math.max(row.bottom - pane.bottom, 0));
+    if (column) this.element.scrollLeft += Math.min(column.left - pane.left, Math.max(column.right - pane.right, 0));
+  }
+
+  /** @param {MouseEvent} event */
+  #at(event) {
+    const box = this.frame.getBoundingClientRect();
+    const scale = (this.picture?.width ?? 0) / box.width;
+    const [pointerX, pointerY] = [(event.clientX - box.left) * scale, (event.clientY - box.top) * scale];
+    const keys = (this.picture?.spots ?? [])
+      .filter(([, x, y, width, height]) => x <= pointerX && pointerX < x + width && y <= pointerY && pointerY < y + height)
+      .map(([key]) => key);
+    return { step: keys.find((key) => typeof key === "number"), field: keys.find((key) => typeof key === "string") };
+  }
+}

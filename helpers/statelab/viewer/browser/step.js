@@ -1,0 +1,252 @@
+// One step in full: its merges, what each node did, and the state afterwards.
+
+import { button, counted, fold, line, make, prose, quiet, rows } from "./dom.js";
+import { PictureView } from "./pictures.js";
+import { creditsFor, difference, tree } from "./trees.js";
+
+/** @typedef {import("./dom.js").Child} Child */
+
+const IN_A_CALL = 44; // Characters for each of a reducer's arguments, when the call is written on one line.
+const FEW_IDLE_WRITES = 2; // More writes than this that change nothing are folded away.
+
+/**
+ * @param {Context} context
+ * @returns {Child[]}
+ */
+export function stepPanel(context) {
+  const { data, place, isSmall } = context;
+  const run = data.runs[place.run];
+  const step = run.steps[place.step];
+  const findings = place.run === 0 ? (data.findings ?? []).filter((each) => each.step === place.step) : [];
+  const tasks = [...step.tasks].sort((a, b) => Number(!a.error) - Number(!b.error));
+  const nodes = make("div", "sl-tasks", rows(tasks, (task) => taskBlock(context, task)));
+  const merges = section("merges", ...mergesOf(context, step));
+  const state = isSmall
+    ? section("state afterwards", stateOf(context, step))
+    : fold([quiet("state afterwards")], () => [stateOf(context, step)]);
+  // A small graph is read in the order in which things happen. In a large one, the reader is looking for a change.
+  const body = isSmall ? make("div", "sl-halves", nodes, make("div", "", merges, state)) : make("div", "", merges, nodes, state);
+  return [...warnings(step), ...findings.map((each) => findingBlock(context, each)), body, graphFold(context, run, step)];
+}
+
+/**
+ * One write, as a sentence if its values are short, and otherwise as what changed.
+ * @param {Context} context
+ * @param {Merge} merge
+ * @param {boolean} namesWriter
+ */
+export function mergeWords(context, merge, namesWriter) {
+  const { values, data, place } = context;
+  const rule = data.runs[place.run].fields.find((field) => field.name === merge.field)?.rule;
+  const from = namesWriter && quiet(` from ${merge.writer}`);
+  const refs = [merge.left, merge.right, merge.result];
+  const [left, right, result] = refs.map((ref) => values.brief(ref, IN_A_CALL));
+  /** @param {string} text */
+  const strong = (text) => make("code", "sl-strong", text);
+  /** @param {string} text */
+  const plain = (text) => make("code", "", text);
+  const isShort = refs.every((ref) => values.fits(ref, IN_A_CALL));
+  if (isShort || merge.how === "ignored" || merge.how === "refused") {
+    const words = {
+      reduce: [plain(`${rule}(${left}, ${right})`), " → ", strong(result)],
+      batch: [`${rule} took `, plain(right), " → ", strong(result)],
+      first: ["no value yet, so ", strong(right), " is stored"],
+      replace: [strong(right), " replaces ", plain(left)],
+      overwrite: [strong(result), " overwrites ", plain(left), ", with no reducer call"],
+      ignored: ["✕ ", plain(right), " is ignored, because of the Overwrite"],
+      refused: rule === "replace" ? ["✕ ", plain(right), " is refused"] : ["✕ ", plain(`${rule}(${left}, ${right})`), " raised"],
+    }[merge.how];
+    return make("div", "", ...words, from, !isShort && tree(context, merge.right, { lead: quiet("written ") }));
+  }
+  const verb = { reduce: rule, batch: rule, first: "first value", replace: "replaced", overwrite: "overwritten" }[merge.how];
+  const sizes = [merge.left, merge.result].every((ref) => values.isCollection(ref))
+    ? `: ${values.items(merge.left).length} → ${counted(values.items(merge.result).length, "item")}`
+    : "";
+  const change = merge.left === merge.result ? quiet(", with no change") : difference(context, merge.left, merge.result);
+  return make("div", "", quiet(`${verb}${sizes}`), from, change);
+}
+
+/**
+ * @param {Context} context
+ * @param {Finding} finding
+ */
+export function findingBlock(context, finding) {
+  const number = (context.data.findings ?? []).indexOf(finding) + 1;
+  const { step, field } = finding;
+  const isHere = context.place.tab === "step";
+  const link = !isHere && step !== null && button(`Go to step ${step}`, () => context.go({ run: 0, step, field, tab: "step" }));
+  const heading = make("b", "", `${number}. ${finding.level} · ${finding.kind} `);
+  const fix = make("div", "", make("b", "", "Fix: "), prose(finding.fix), " ", link);
+  return make("div", `sl-finding sl-${finding.level}`, heading, prose(finding.message), fix);
+}
+
+/**
+ * What a model was sent, and its reply.
+ * @param {Context} context
+ * @param {Call} call
+ * @returns {Child[]}
+ */
+export function callRows(context, call) {
+  const { values, place } = context;
+  const messages = values.items(call.messages);
+  const wanted = messages.findIndex((item) => values.contains(item, place.reveal));
+  const reused = call.reused && quiet(" (reused: the model was not called)");
+  return [
+    line("sent", rows(messages, (message) => tree(context, message), wanted)),
+    line("reply", call.error ? make("span", "sl-bad", `✕ ${call.error}`) : tree(context, call.reply, { tail: reused })),
+  ];
+}
+
+/**
+ * @param {Context} context
+ * @param {Task} task
+ */
+export function questionRows(context, task) {
+  return (task.questions ?? []).flatMap(({ question, answer }) => [
+    line("‖ asked", tree(context, question)),
+    answer != null && line("answer", tree(context, answer)),
+  ]);
+}
+
+/**
+ * A field's name, which leads to its history.
+ * @param {Context} context
+ * @param {string} field
+ */
+export function fieldLink(context, field) {
+  const link = button(field, () => context.go({ field, tab: "history" }), { classes: "sl-link sl-field" });
+  link.title = `History of ${field}`;
+  return link;
+}
+
+/** @param {string} title @param {Child[]} contents */
+function section(title, ...contents) {
+  return make("div", "sl-section", make("div", "sl-caption", title), ...contents);
+}
+
+/** @param {Step} step */
+function warnings(step) {
+  const status = {
+    done: "",
+    left: "The subgraph left by Command.PARENT, so this step's writes were not merged here.",
+    failed: `✕ ${step.error}. This step's merges were not saved.`,
+    paused: "‖ Paused. The writes below are saved in the state only when the step finishes.",
+    stopped: "The program stopped the run before this step finished. Nothing was merged.",
+  }[step.status];
+  const atBreakpoint = step.status === "done" && step.waiting && `‖ Paused before ${step.waiting.join(", ")}.`;
+  const joins = (step.joins ?? []).map(
+    ({ node, arrived, missing }) => `${node} is waiting for ${missing.join(", ")}. So far it has ${arrived.join(", ")}.`,
+  );
+  const tone = step.status === "failed" ? "sl-bad" : "sl-paused";
+  return [status, atBreakpoint, ...joins].map((text) => text && make("div", `sl-warning-line ${tone}`, text));
+}
+
+/**
+ * @param {Context} context
+ * @param {Step} step
+ * @returns {Child[]}
+ */
+function mergesOf(context, step) {
+  const merges = step.merges ?? [];
+  const { field } = context.place;
+  /** @param {string} name @param {Child} words */
+  const row = (name, words) => {
+    const made = line(fieldLink(context, name), words);
+    made.classList.toggle("sl-chosen", name === field);
+    return made;
+  };
+  /** @param {Merge} merge */
+  const mergeRow = (merge) => row(merge.field, mergeWords(context, merge, step.tasks.length > 1));
+  /** @param {Merge} merge */
+  const isIdle = (merge) => merge.left === merge.result && merge.how !== "ignored" && merge.how !== "refused";
+  const idle = merges.filter(isIdle).length > FEW_IDLE_WRITES ? merges.filter(isIdle) : [];
+  const real = idle.length ? merges.filter((merge) => !isIdle(merge)) : merges;
+  const edits = (step.edits ?? []).map((edit) => row(edit.field, tree(context, edit.value, { lead: "✎ set by the fork to " })));
+  const isIdleChosen = idle.some((merge) => merge.field === field);
+  return [
+    ...edits,
+    rows(real, mergeRow, real.findIndex((merge) => merge.field === field)),
+    idle.length > 0 && fold([quiet(`${idle.length} writes changed nothing`)], () => [rows(idle, mergeRow)], isIdleChosen),
+    !merges.length && !edits.length && quiet("No field was written."),
+  ];
+}
+
+/**
+ * @param {Context} context
+ * @param {Step} step
+ */
+function stateOf(context, step) {
+  const { data, place, values } = context;
+  const fields = [...values.entries(step.state)];
+  const original = place.run === 0 && data.fork ? data.runs[data.fork.original].steps[place.step] : undefined;
+  const there = values.entries(original?.state);
+  if (!fields.length) return quiet("No field has a value.");
+  return rows(fields, ([name, value]) => {
+    const differs = original && !context.isSmall ? false : original && there.get(name) !== value;
+    const tail = differs && values.fits(value, IN_A_CALL) && quiet(` original: ${values.brief(there.get(name), IN_A_CALL)}`);
+    const credits = values.isCollection(value) && !(context.isSmall && values.fits(value, IN_A_CALL * 2)) ? () => creditsFor(context, name) : undefined;
+    return line(fieldLink(context, name), tree(context, value, { tail, credits }));
+  });
+}
+
+/**
+ * @param {Context} context
+ * @param {Task} task
+ */
+function taskBlock(context, task) {
+  const { data, values } = context;
+  // A search's result is opened where it was written, and not again in all that was read.
+  const unmarked = { ...context, place: { ...context.place, reveal: null } };
+  /** @param {string} label @param {Ref} ref */
+  const shown = (label, ref, from = unmarked) => ref != null && line(label, tree(from, ref));
+  /** @param {Child} row */
+  const bad = (row) => row && make("div", "sl-bad", row);
+  const sends = task.sends ?? [];
+  /** @param {{node: string, payload: Ref}} send */
+  const sendRow = (send) => tree(unmarked, send.payload, { lead: quiet(`to ${send.node} `) });
+  const calls = (task.calls ?? []).map((call) => {
+    const summary = `${call.model ?? "The model"} was sent ${counted(values.items(call.messages).length, "message")}`;
+    const isOpen = values.contains(call.messages, context.place.reveal);
+    return line("model call", fold([summary, call.reused && quiet(" (reply reused)")], () => callRows(context, call), isOpen));
+  });
+  const subgraphs = (task.subgraphs ?? []).map((run, index, all) => {
+    const which = all.length > 1 ? ` ${index + 1}` : "";
+    const words = `Open subgraph${which} (${counted(data.runs[run].steps.length, "step")})`;
+    return line("inside", button(words, () => context.go({ run, step: 1, tab: "step", field: null })));
+  });
+  return make(
+    "div",
+    "sl-section",
+    make("div", "", make("span", "sl-node", task.node), task.note && quiet(` ${task.note}`)),
+    bad(task.error && line("✕ raised", make("div", "sl-wrapped", task.error))),
+    ...subgraphs,
+    shown("given", task.given),
+    shown("was sent", task.payload, context),
+    shown("read", task.read),
+    ...calls,
+    shown("returned", task.returned),
+    shown("wrote", task.wrote),
+    bad(shown("✕ dropped", task.dropped, context)),
+    ...(task.mutations ?? []).map((each) => bad(line("⚠ in place", each.sentence, difference(context, each.before, each.after)))),
+    ...(task.routers ?? []).flatMap((each) => [shown("router read", each.read), !sends.length && shown("it returned", each.chose)]),
+    task.targets && !sends.length && line("routed to", make("code", "", task.targets.join(", "))),
+    sends.length > 0 && line("sent", rows(sends, sendRow)),
+    ...questionRows(context, task),
+  );
+}
+
+/**
+ * @param {Context} context
+ * @param {Run} run
+ * @param {Step} step
+ */
+function graphFold(context, run, step) {
+  if (run.graph === undefined) return null;
+  const picture = context.data.pictures[run.graph];
+  const contents = () => {
+    const view = new PictureView("sl-graph");
+    view.show(picture, step.ran ?? []);
+    return [view.element];
+  };
+  return fold([quiet("the graph, with this step's nodes marked")], contents, context.isSmall);
+}

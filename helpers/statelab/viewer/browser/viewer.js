@@ -1,0 +1,274 @@
+// The viewer: step controls, the pictures, and the detail below them. The default export makes it a Jupyter widget.
+
+import { button, make, quiet } from "./dom.js";
+import { PictureView } from "./pictures.js";
+import { searchPanel } from "./search.js";
+import { tabsFor } from "./tabs.js";
+import { Values } from "./values.js";
+
+const PLAY_MS = 1100;
+const SMALL_RUN = { steps: 16, fields: 12 };
+const IN_THE_ENDING = 40; // Characters for each value in the line that says how the run ended.
+
+export class Viewer {
+  /** @type {Data | undefined} */
+  #data;
+  #values = new Values([]);
+  /** @type {Place} */
+  #place = { run: 0, step: 1, tab: "step", field: null, reveal: null };
+  /** @type {number | undefined} */
+  #player;
+
+  /**
+   * @param {HTMLElement} root
+   * @param {{hint?: string, moved?: (step: number) => void}} options `moved` is told the step of the outermost run.
+   */
+  constructor(root, { hint, moved }) {
+    this.moved = moved;
+    this.root = root;
+    const controls = { classes: "sl-button" };
+    this.play = button("▷", () => this.#togglePlay(), { ...controls, name: "Play" });
+    this.slider = Object.assign(make("input", "sl-slider"), { type: "range", min: "0", ariaLabel: "step" });
+    this.slider.addEventListener("input", () => this.#step(this.slider.valueAsNumber));
+    this.position = make("div", "sl-position");
+    this.query = Object.assign(make("input", "sl-search"), { type: "search", placeholder: "Find a field, node or text" });
+    this.query.ariaLabel = this.query.placeholder;
+    this.query.addEventListener("input", () => this.go({ tab: this.query.value.trim() ? "search" : "step" }));
+    this.query.addEventListener("keydown", (event) => event.key === "Enter" && this.detail.querySelector("button")?.click());
+    const bar = make(
+      "div",
+      "sl-bar",
+      button("◀", () => this.#step(this.#place.step - 1), { ...controls, name: "Previous step" }),
+      button("▶", () => this.#step(this.#place.step + 1), { ...controls, name: "Next step" }),
+      this.play,
+      this.slider,
+      this.position,
+      this.query,
+    );
+    /** @param {number | undefined} step @param {string | undefined} field */
+    const clicked = (step, field) =>
+      this.go(step === undefined ? { field, tab: "history" } : { step, field: field ?? null, tab: "step" });
+    this.overview = new PictureView("sl-overview", clicked);
+    this.timeline = new PictureView("sl-timeline", clicked);
+    this.ending = make("div", "sl-ending");
+    this.ending.role = "status";
+    this.tabs = make("div", "sl-tabs");
+    this.detail = Object.assign(make("div", "sl-pane sl-detail"), { role: "region", ariaLabel: "Detail", tabIndex: 0 });
+    const pictures = make("div", "sl-pictures", this.overview.element, this.timeline.element);
+    const body = make("div", "sl-body", pictures, make("div", "sl-below", this.tabs, this.detail));
+    root.classList.add("sl-viewer");
+    root.replaceChildren(bar, this.ending, body, ...(hint ? [make("div", "sl-hint", hint)] : []));
+    root.addEventListener("keydown", (event) => this.#pressed(event));
+  }
+
+  /**
+   * Show a run. The reader stays at the same step, as far as the new run has it.
+   * @param {Data} data
+   * @param {Partial<Place>} [place]
+   */
+  show(data, place = {}) {
+    const step = this.#data ? this.#outerStep() : this.#place.step;
+    [this.#data, this.#values] = [data, new Values(data.values)];
+    this.ending.dataset.run = "";
+    this.go({ run: 0, step, ...place });
+  }
+
+  /** @param {Partial<Place>} change */
+  go(change) {
+    const data = this.#data;
+    if (!data) return;
+    const place = (this.#place = { ...this.#place, reveal: null, ...change });
+    const run = data.runs[place.run];
+    this.root.classList.toggle("sl-empty", !run.steps.length);
+    if (!run.steps.length) return this.ending.replaceChildren(run.ending.text);
+    place.step = Math.max(0, Math.min(place.step, run.steps.length - 1));
+    const [top] = data.runs;
+    const isSmall = top.steps.length <= SMALL_RUN.steps && top.fields.length <= SMALL_RUN.fields && top.windows.length <= 2;
+    /** @type {Context} */
+    const context = { data, values: this.#values, place, isSmall, go: (next) => this.go(next) };
+    const hadFocus = this.root.contains(document.activeElement) && document.activeElement;
+    this.root.classList.toggle("sl-large", !isSmall);
+    this.#showControls(run);
+    this.#showEnding(context);
+    this.#showPictures(data, run);
+    this.#showDetail(context);
+    if (hadFocus instanceof HTMLElement && !hadFocus.isConnected) this.#restoreFocus(hadFocus);
+    this.moved?.(this.#outerStep());
+  }
+
+  stop() {
+    clearInterval(this.#player);
+    this.#player = undefined;
+    Object.assign(this.play, { textContent: "▷", ariaLabel: "Play", title: "Play" });
+  }
+
+  /** @param {number} step */
+  #step(step) {
+    this.go({ step, tab: this.#place.tab === "search" || this.#place.tab === "findings" ? "step" : this.#place.tab });
+  }
+
+  #togglePlay() {
+    if (this.#player !== undefined) return this.stop();
+    const last = Number(this.slider.max);
+    if (this.#place.step >= last) this.#step(0);
+    Object.assign(this.play, { textContent: "‖", ariaLabel: "Pause", title: "Pause" });
+    this.#player = setInterval(() => {
+      this.#step(this.#place.step + 1);
+      if (this.#place.step >= Number(this.slider.max)) this.stop();
+    }, PLAY_MS);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #pressed(event) {
+    const isTyping = event.target instanceof HTMLInputElement || event.target instanceof HTMLSelectElement;
+    const move = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (isTyping || !move || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    this.#step(this.#place.step + move);
+  }
+
+  #outerStep() {
+    let { run, step } = this.#place;
+    for (let parent; (parent = this.#data?.runs[run].parent); ) [run, step] = parent;
+    return step;
+  }
+
+  /** @param {Run} run */
+  #showControls(run) {
+    const { step } = this.#place;
+    const words = `step ${step} of ${run.steps.length - 1}`;
+    Object.assign(this.slider, { max: String(run.steps.length - 1), value: String(step) });
+    this.slider.ariaValueText = `${words}, ${run.steps[step].nodes}`;
+    this.position.replaceChildren(make("b", "", words), ` · ${run.steps[step].nodes}`);
+  }
+
+  /**
+   * The line that always shows the result: where this run is inside its parents, or what a fork changed, or how it ended.
+   * @param {Context} context
+   */
+  #showEnding({ data, values, place }) {
+    if (this.ending.dataset.run === String(place.run)) return;
+    this.ending.dataset.run = String(place.run);
+    const run = data.runs[place.run];
+    const outcome = run.ending.tone !== "done" && make("span", `sl-${run.ending.tone}`, `${run.ending.text} `);
+    /** @param {string} name @param {Ref} value @param {string} [more] */
+    const chip = (name, value, more) =>
+      make("span", "sl-chip", quiet(`${name} `), make("code", "sl-strong", values.brief(value, IN_THE_ENDING)), more && quiet(more));
+    /** @type {import("./dom.js").Child[]} */
+    let parts;
+    if (run.parent) {
+      parts = [`› ${run.title} `, outcome];
+      for (let parent = /** @type {Run["parent"]} */ (run.parent); parent; parent = data.runs[parent[0]].parent) {
+        const [outer, step] = parent;
+        const back = button(`${data.runs[outer].title}, step ${step}`, () => this.go({ run: outer, step, tab: "step", field: null }));
+        parts.unshift(data.runs[outer].parent ? "› " : "Inside ", back, " ");
+      }
+    } else if (data.fork && place.run === 0) {
+      const { original, changes, sentence } = data.fork;
+      const chips = changes.map(({ field, was, now }) => chip(field, now, ` (original: ${values.brief(was, IN_THE_ENDING)})`));
+      const toOriginal = button("Show the original", () => this.go({ run: original }));
+      const lead = changes.length ? "The fork ends with " : "The fork ends with the original's state. ";
+      parts = [outcome, make("b", "", lead), ...chips, make("div", "sl-quiet", `${sentence} `, toOriginal)];
+    } else {
+      // What the nodes wrote is the result. What only the input gave is already on the screen.
+      const written = new Set(run.steps.slice(1).flatMap((step) => (step.merges ?? []).map((merge) => merge.field)));
+      const last = [...values.entries(run.steps[run.steps.length - 1].state)].filter(([name]) => written.has(name));
+      const toFork = data.fork && make("span", "", make("b", "", "This is the original. "), button("Show the fork", () => this.go({ run: 0 })), " ");
+      const isDrawnWhole = run.windows.length === 1 && !outcome && !toFork;
+      parts = isDrawnWhole ? [] : [toFork, outcome, last.length > 0 && "At the end: ", ...last.map(([name, value]) => chip(name, value))];
+    }
+    this.ending.replaceChildren(...parts.filter((part) => part instanceof Node || typeof part === "string"));
+  }
+
+  /** @param {Data} data @param {Run} run */
+  #showPictures(data, run) {
+    const { step, field } = this.#place;
+    const part = run.windows.find((each) => step < each.stop);
+    this.overview.show(run.overview == null ? undefined : data.pictures[run.overview], [step, field]);
+    this.timeline.show(part && data.pictures[part.picture], [step, field]);
+    this.overview.revealMarks();
+    this.timeline.revealMarks();
+  }
+
+  /** @param {Context} context */
+  #showDetail(context) {
+    const { place } = context;
+    const query = this.query.value.trim();
+    const tabs = tabsFor(context);
+    if (query) tabs.push({ id: "search", title: "Search", panel: () => searchPanel(context, query) });
+    const chosen = tabs.find((tab) => tab.id === place.tab) ?? tabs[0];
+    place.tab = chosen.id;
+    const buttons = tabs.map((tab) => {
+      const made = button(tab.title, () => this.go({ tab: tab.id }), { classes: `sl-tab sl-tab-${tab.id}` });
+      made.ariaPressed = String(tab === chosen);
+      made.dataset.keep = tab.id;
+      return made;
+    });
+    const isLarger = this.root.classList.contains("sl-reading");
+    const larger = button(isLarger ? "Show the pictures" : "More room", () => {
+      this.root.classList.toggle("sl-reading");
+      this.go({});
+    });
+    larger.classList.add("sl-larger");
+    larger.dataset.keep = "larger";
+    this.tabs.hidden = tabs.length === 1 && !isLarger;
+    this.tabs.replaceChildren(...buttons, larger);
+    this.detail.replaceChildren(make("div", "", ...chosen.panel(context)));
+    const wanted = this.detail.querySelector(".sl-found") ?? this.detail.querySelector(".sl-chosen");
+    this.detail.scrollTop = 0;
+    if (wanted) {
+      const [pane, box] = [this.detail, wanted].map((each) => each.getBoundingClientRect());
+      this.detail.scrollTop = Math.max(0, Math.min(box.top - pane.top - 24, box.bottom - pane.bottom));
+    }
+  }
+
+  /**
+   * The control that had the keyboard has been built anew, or is gone.
+   * @param {HTMLElement} old
+   */
+  #restoreFocus(old) {
+    const twin = old.dataset.keep && this.root.querySelector(`[data-keep="${old.dataset.keep}"]`);
+    (twin instanceof HTMLElement ? twin : this.detail).focus({ preventScroll: true });
+  }
+}
+
+/**
+ * A notebook takes plain keys as commands, and `m` on a closed menu would turn the cell into text. Only the keys that
+ * run a cell or leave it are let through.
+ * @param {KeyboardEvent} event
+ */
+function keepFromNotebook(event) {
+  const isForNotebook = event.ctrlKey || event.metaKey || event.key === "Escape" || (event.key === "Enter" && (event.shiftKey || event.altKey));
+  if (!isForNotebook) event.stopPropagation();
+}
+
+export default {
+  /** @param {{model: WidgetModel, el: HTMLElement}} widget */
+  render({ model, el }) {
+    const viewer = new Viewer(el, {
+      moved(step) {
+        if (model.get("step") === step) return;
+        model.set("step", step);
+        model.save_changes();
+      },
+    });
+    const draw = () => {
+      const { data, place } = model.get("shown");
+      el.hidden = !data;
+      if (data) viewer.show(JSON.parse(data), place);
+    };
+    const redraw = () => {
+      draw();
+      // The edit that led to this run is in the explorer, so bring both it and its result onto the screen.
+      const explorer = el.closest(".statelab-explorer");
+      if (explorer?.contains(document.activeElement)) explorer.scrollIntoView({ block: "nearest" });
+    };
+    el.addEventListener("keydown", keepFromNotebook);
+    model.on("change:shown", redraw);
+    draw();
+    return () => {
+      viewer.stop();
+      model.off("change:shown", redraw);
+    };
+  },
+};

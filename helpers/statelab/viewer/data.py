@@ -1,0 +1,137 @@
+"""Everything that the viewer shows of a run, as JSON. `browser/types.d.ts` describes each key."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from statelab.diagnosis.findings import Finding
+from statelab.drawing.comparing import fields_that_differ, first_difference
+from statelab.drawing.graphs import draw_blueprint
+from statelab.drawing.overviews import overview
+from statelab.drawing.pictures import Picture
+from statelab.drawing.remarks import caveats, ending
+from statelab.drawing.windows import windows_of
+from statelab.model.declarations import Blueprint
+from statelab.model.records import Step, Task, Trace
+from statelab.model.values import ABSENT
+from statelab.phrasing import show_node
+from statelab.viewer.steps import Json, step_data
+from statelab.viewer.value_trees import ValueTable
+
+# A fan-out can run a subgraph thousands of times. Past this many runs, a subgraph has its steps and no pictures.
+_DRAWN_RUNS = 200
+_TITLES = ("Original", "Fork")
+
+
+@dataclass(frozen=True)
+class View:
+    """What to show. With `original`, the run is a fork of it. `rows` and `ids` are `timeline`'s `fields` and `ids`."""
+
+    run: Trace
+    original: Trace | None = None
+    findings: Sequence[Finding] | None = None  # None where the run was not diagnosed.
+    rows: Sequence[str] | None = None
+    ids: bool = False
+
+
+def view_json(view: View) -> str:
+    """The data of a view. It is ASCII, so that even a lone surrogate in a value reaches the browser."""
+    return json.dumps(_Builder(view).build(), separators=(",", ":"))
+
+
+class _Builder:
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._values = ValueTable()
+        self._runs: list[Json] = []
+        self._pictures: list[Json] = []
+        self._graphs: dict[int, int] = {}  # A picture's number, by its blueprint's id.
+
+    def build(self) -> Json:
+        view = self._view
+        title = "Fork" if view.original else view.run.blueprint.name
+        self._add_run(view.run, title, None)
+        return {
+            "findings": None if view.findings is None else [_finding(each) for each in view.findings],
+            "fork": self._fork(view.original) if view.original else None,
+            "runs": self._runs,
+            "pictures": self._pictures,
+            "values": self._values.nodes,
+        }
+
+    def _add_run(self, run: Trace, title: str, parent: tuple[int, int] | None) -> int:
+        number = len(self._runs)
+        self._runs.append(data := {"title": title, "parent": parent})
+
+        def add_subgraph(child: Trace, step: Step, task: Task) -> int:
+            return self._add_run(child, show_node(task.node), (number, step.index))
+
+        data |= self._pictures_of(run, is_top=parent is None) if number < _DRAWN_RUNS or not parent else {"windows": []}
+        data["fields"] = [{"name": name, "rule": field.label} for name, field in run.fields.items()]
+        data["steps"] = [step_data(run, step, self._values, add_subgraph) for step in run.steps]
+        data["ending"] = _ending(run)
+        data["notes"] = [each.sentence for each in caveats(run)]
+        return number
+
+    def _pictures_of(self, run: Trace, *, is_top: bool) -> Json:
+        view = self._view
+        is_shown = run is view.run
+        findings = (view.findings or ()) if is_shown else ()
+        rows = [name for name in view.rows or () if name in run.fields] if is_top else []
+        original = view.original if is_shown else None
+        windows = windows_of(run, fields=rows or None, ids=view.ids, findings=findings, original=original)
+        return {
+            "windows": [{"stop": each.steps.stop, "picture": self._add_picture(each.picture)} for each in windows],
+            "overview": self._add_picture(overview(run, findings=findings, compact=True)) if len(windows) > 1 else None,
+            "graph": self._add_graph(run.blueprint),
+        }
+
+    def _add_graph(self, blueprint: Blueprint) -> int:
+        if id(blueprint) not in self._graphs:
+            self._graphs[id(blueprint)] = self._add_picture(draw_blueprint(blueprint))
+        return self._graphs[id(blueprint)]
+
+    def _add_picture(self, picture: Picture) -> int:
+        scene = picture.scene
+        spots = [[key, *(round(size, 2) for size in (box.x, box.y, box.width, box.height))] for key, box in scene.spots]
+        self._pictures.append(
+            {
+                "svg": picture.to_svg(),
+                "alt": picture.description,
+                "width": scene.width,
+                "height": scene.height,
+                "spots": spots,
+            }
+        )
+        return len(self._pictures) - 1
+
+    def _fork(self, original: Trace) -> Json:
+        fork = self._view.run
+        difference = first_difference(original, fork, _TITLES)
+        last, first = fork.steps[-1].state, original.steps[-1].state
+        changes = [
+            {
+                "field": name,
+                "was": self._values.add(first.get(name, ABSENT)),
+                "now": self._values.add(last.get(name, ABSENT)),
+            }
+            for name in fields_that_differ(first, last)
+        ]
+        return {
+            "original": self._add_run(original, "Original", None),
+            "sentence": difference.sentence if difference else "The two runs hold the same values after every step.",
+            "changes": changes,
+        }
+
+
+def _finding(finding: Finding) -> Json:
+    keys = ("level", "kind", "message", "fix", "step", "field")
+    return {key: getattr(finding, key) for key in keys}
+
+
+def _ending(run: Trace) -> dict[str, Any]:
+    """How the run ended. One that simply finished needs no words."""
+    for remark in ending(run):
+        return {"tone": "bad" if run.error else "paused", "text": remark.sentence}
+    return {"tone": "done", "text": ""}

@@ -1,0 +1,24 @@
+"""The viewer as a Jupyter widget."""
+
+from typing import Any
+
+import anywidget
+import traitlets
+
+from statelab.viewer.data import View, view_json
+from statelab.viewer.page import module_source, style_sheet
+
+
+class ViewerWidget(anywidget.AnyWidget):
+    """The browser has the whole run, so looking needs no kernel. It only reports the step that the reader is at."""
+
+    _esm = module_source()
+    _css = style_sheet()
+    shown: Any = traitlets.Dict().tag(sync=True)
+    step = traitlets.Int(1).tag(sync=True)
+
+    def show(self, view: View | None, **place: Any) -> None:
+        """Show a view, or nothing. `place` may give a `step`, `tab` or `field` to go to. Otherwise the reader stays."""
+        if view and "step" in place:
+            self.step = place["step"]
+        self.shown = {"data": view_json(view) if view else "", "place": place}
