@@ -89,6 +89,8 @@ class Route:
     router: str
     read: Any
     chose: Any
+    # Where the answer led after the path map: a node or END for each part of it, so one for each Send.
+    targets: tuple[str, ...] = ()
     _stored: Any = field(default=ABSENT, compare=False, repr=False)  # `read` before its schema converted it.
 
 

@@ -12,12 +12,13 @@ from langgraph.types import Command
 from statelab.model.copying import freeze
 from statelab.model.declarations import Blueprint
 from statelab.model.errors import StepLimitError
-from statelab.model.records import Checkpointer, Merge, Schedule, Step, Task, Trace, Writes
+from statelab.model.records import Checkpointer, Join, Merge, Schedule, Step, Task, Trace, Writes
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, NOTHING, START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import Graph, blueprint_of
 from statelab.recording.channel_watch import Watch, Write
+from statelab.recording.joins import join_channels, waiting_joins
 from statelab.recording.private_storage import PrivateSaver, PrivateStorage, kind_of
 from statelab.recording.running_state import RunningState
 from statelab.recording.taps import Tap
@@ -55,6 +56,8 @@ class Recorder:
         self._first_index = len(earlier)
         self._input: Any = ABSENT
         self._before: Mapping[str, Any] = NOTHING
+        self._join_channels: list[str] = []
+        self._joins_before: tuple[Join, ...] = ()
         self._merges: list[Merge] = []
         self._writes: dict[tuple[Any, ...], Writes] = {}  # By the task's path.
         self._entering = True
@@ -81,6 +84,8 @@ class Recorder:
         self._input = self.live.snapshot_of_update(loop.input)
         self.live.changes()
         self._before = self.live.values()
+        self._join_channels = join_channels(loop.channels, self.blueprint.fields)
+        self._joins_before = self._joins()
 
     def entered(self) -> None:
         """A fresh input is merged by a task of its own, next. Any other is done with, and is a step by itself."""
@@ -168,6 +173,13 @@ class Recorder:
         for tap in self.taps.values():
             tap.detach()
         self.taps, self._merges, self._writes, self._before = {}, [], {}, step.state
+        self._joins_before = step.joins
+
+    def _joins(self) -> tuple[Join, ...]:
+        """The joins that are waiting at this moment."""
+        if not self._join_channels:
+            return ()
+        return waiting_joins(self.loop.channels, self._join_channels, self.blueprint.nodes)
 
     def _resumed(self) -> None:
         self._close(self._command_task())
@@ -249,11 +261,12 @@ class Recorder:
             str(versions.uuid6()) if self.storage else "",
         )
         merges = self._merges if status == "done" else [replace(merge, provisional=True) for merge in self._merges]
+        is_undone = status in ("failed", "stopped")
         step = Step(
             index=len(self.steps),
             turn=self.turn,
             before=self._before,
-            state=self._before if status in ("failed", "stopped") else self.live.values(),
+            state=self._before if is_undone else self.live.values(),
             tasks=tasks,
             merges=tuple(merges),
             is_input=is_input,
@@ -261,6 +274,7 @@ class Recorder:
             status=status,
             error=error,
             uncopied=self.live.newly_uncopied(),
+            joins=self._joins_before if is_undone else self._joins(),
             _schedule=schedule if taps else None,
         )
         self.adopt(step)

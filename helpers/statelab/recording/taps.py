@@ -1,6 +1,6 @@
 """Listen in on one task: what its node reads, returns and changes in place, and what its routers choose."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, Literal, Protocol
@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.errors import GraphInterrupt, GraphRecursionError, ParentCommand
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Send
 
 from statelab.model.copying import freeze, same
+from statelab.model.declarations import Node
 from statelab.model.records import ModelCall, Mutation, Route, Task
 from statelab.model.updates import offered
-from statelab.model.values import ABSENT, START, Values
+from statelab.model.values import ABSENT, END, START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import branch_of
 from statelab.recording.running_state import MANY_TASKS, View
@@ -205,54 +207,83 @@ class _Routing(_Part):
     """A conditional edge."""
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        branch, options = self._parts()
-        return branch._route(input, config, **options)
-
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        branch, options = self._parts()
-        return await branch._aroute(input, config, **options)
-
-    def _parts(self) -> tuple[Any, dict[str, Any]]:
-        tap, branch, options = self.tap, branch_of(self.inner), self.inner.kwargs
-        reader, choosing = options["reader"], _Choosing(branch.path, tap)
-        mapper = reader.keywords["mapper"]
-
-        def read(config: RunnableConfig) -> Any:
-            values = tap.recorder.read_for_router(tap, reader, config)
-            if tap.live.has_own_reducers:
-                # To show the router its node's write, LangGraph has just called the reducers on the live values.
-                tap.check("reducer")
-            if mapper is None:
-                return values
-            choosing.stored = tap.live.snapshot_of_update(values)
-            return mapper(values)
-
-        return branch._replace(path=choosing), options | {"reader": read}
-
-
-class _Choosing(_Part):
-    """The router function of a conditional edge."""
-
-    stored: Any = ABSENT
-
-    def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        with self._choice(input) as chosen:
-            chosen.append(self.inner.invoke(input, config, **kwargs))
-        return chosen[0]
-
-    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        with self._choice(input) as chosen:
-            chosen.append(await self.inner.ainvoke(input, config, **kwargs))
-        return chosen[0]
-
-    @contextmanager
-    def _choice(self, given: Any) -> Iterator[list[Any]]:
-        tap = self.tap
-        view = View(tap.live, given)
-        chosen: list[Any] = []
+        choice = _Choice(self.inner, self.tap)
         try:
-            yield chosen
+            return choice.branch()._route(input, config, reader=choice.read, writer=choice.write)
         finally:
-            tap.check("router", view)
-            chose = freeze(chosen[0]) if chosen else ABSENT
-            tap.routes.append(Route(self.inner.get_name(), view.read, chose, self.stored))
+            choice.close()
+
+    async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
+        choice = _Choice(self.inner, self.tap)
+        try:
+            return await choice.branch()._aroute(input, config, reader=choice.read, writer=choice.write)
+        finally:
+            choice.close()
+
+
+class _Choice:
+    """One use of a conditional edge. LangGraph reads the state, invokes the router, and writes where it leads."""
+
+    def __init__(self, edge: Any, tap: Tap) -> None:
+        self._branch, self._options, self._tap = branch_of(edge), edge.kwargs, tap
+        self._view: View | None = None
+        self._stored = self._chose = ABSENT
+        self._targets: tuple[str, ...] = ()
+
+    def branch(self) -> Any:
+        """LangGraph's edge, with this object in the place of its router."""
+        return self._branch._replace(path=self)
+
+    def read(self, config: RunnableConfig) -> Any:
+        tap, reader = self._tap, self._options["reader"]
+        values = tap.recorder.read_for_router(tap, reader, config)
+        if tap.live.has_own_reducers:
+            # To show the router its node's write, LangGraph has just called the reducers on the live values.
+            tap.check("reducer")
+        mapper = reader.keywords["mapper"]
+        if mapper is None:
+            return values
+        self._stored = tap.live.snapshot_of_update(values)
+        return mapper(values)
+
+    def invoke(self, given: Any, config: RunnableConfig) -> Any:
+        self._view = View(self._tap.live, given)
+        try:
+            answer = self._branch.path.invoke(given, config)
+        finally:
+            self._tap.check("router", self._view)
+        self._chose = freeze(answer)
+        return answer
+
+    async def ainvoke(self, given: Any, config: RunnableConfig) -> Any:
+        self._view = View(self._tap.live, given)
+        try:
+            answer = await self._branch.path.ainvoke(given, config)
+        finally:
+            self._tap.check("router", self._view)
+        self._chose = freeze(answer)
+        return answer
+
+    def write(self, destinations: Sequence[Any], static: bool) -> Any:
+        self._targets = _targets_of(destinations, self._tap.recorder.blueprint.nodes)
+        return self._options["writer"](destinations, static)
+
+    def close(self) -> None:
+        """Add the route to the task's, if the router was called."""
+        if self._view is not None:
+            name = self._branch.path.get_name()
+            self._tap.routes.append(Route(name, self._view.read, self._chose, self._targets, self._stored))
+
+
+def _targets_of(destinations: Sequence[Any], nodes: Mapping[str, Node]) -> tuple[str, ...]:
+    """The names as LangGraph reads them. It only logs a warning about one that is not a node's."""
+    targets = []
+    for each in destinations:
+        if isinstance(each, Send):
+            if isinstance(each.node, str) and each.node in nodes:
+                targets.append(nodes[each.node].name)
+        elif each == END:
+            targets.append(END)
+        elif (name := format(each)) in nodes:
+            targets.append(name)
+    return tuple(targets)

@@ -137,6 +137,7 @@ class ForkRecorder(Recorder):
             error=error,
             edits=Values(self._replay.edits),
             waiting=(),
+            joins=self._joins_before,
         )
         self.adopt(failed)
 
@@ -211,7 +212,7 @@ class ForkRecorder(Recorder):
         self.loop.nodes = self._real_nodes
         self.is_replaying = False
         edits = Values({**step.edits, **self._replay.edits})
-        self.adopt(replace(step, state=self.live.values(), edits=edits, waiting=()))
+        self.adopt(replace(step, state=self.live.values(), edits=edits, waiting=(), joins=self._joins()))
         self._emit_output()
 
     def _emit_output(self) -> None:
