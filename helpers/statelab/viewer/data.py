@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from statelab.diagnosis.findings import Finding
+from statelab.diagnosis.findings import Finding, Findings
 from statelab.drawing.comparing import fields_that_differ, first_difference
 from statelab.drawing.graphs import draw_blueprint
 from statelab.drawing.overviews import overview
@@ -30,7 +30,7 @@ class View:
 
     run: Trace
     original: Trace | None = None
-    findings: Sequence[Finding] | None = None  # None where the run was not diagnosed.
+    findings: Findings | None = None  # None where the run was not diagnosed.
     rows: Sequence[str] | None = None
     ids: bool = False
 
@@ -50,10 +50,12 @@ class _Builder:
 
     def build(self) -> Json:
         view = self._view
-        title = "Fork" if view.original else view.run.blueprint.name
+        title = "the fork" if view.original else "the graph"
         self._add_run(view.run, title, None)
+        unchecked = () if view.findings is None else view.findings.not_checked
         return {
             "findings": None if view.findings is None else [_finding(each) for each in view.findings],
+            "unchecked": [f"Not checked: {each.check}. {each.reason}" for each in unchecked],
             "fork": self._fork(view.original) if view.original else None,
             "runs": self._runs,
             "pictures": self._pictures,
@@ -67,11 +69,14 @@ class _Builder:
         def add_subgraph(child: Trace, step: Step, task: Task) -> int:
             return self._add_run(child, show_node(task.node), (number, step.index))
 
-        data |= self._pictures_of(run, is_top=parent is None) if number < _DRAWN_RUNS or not parent else {"windows": []}
+        is_drawn = parent is None or number < _DRAWN_RUNS
+        data |= self._pictures_of(run, is_top=parent is None) if is_drawn else {"windows": []}
         data["fields"] = [{"name": name, "rule": field.label} for name, field in run.fields.items()]
         data["steps"] = [step_data(run, step, self._values, add_subgraph) for step in run.steps]
         data["ending"] = _ending(run)
         data["notes"] = [each.sentence for each in caveats(run)]
+        if not is_drawn:
+            data["notes"].append(f"Only the first {_DRAWN_RUNS} subgraph runs have a picture.")
         return number
 
     def _pictures_of(self, run: Trace, *, is_top: bool) -> Json:
@@ -119,7 +124,7 @@ class _Builder:
             for name in fields_that_differ(first, last)
         ]
         return {
-            "original": self._add_run(original, "Original", None),
+            "original": self._add_run(original, "the original", None),
             "sentence": difference.sentence if difference else "The two runs hold the same values after every step.",
             "changes": changes,
         }

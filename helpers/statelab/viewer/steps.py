@@ -1,20 +1,27 @@
 """One step as the browser shows it. `browser/types.d.ts` describes each key."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from langgraph.types import Command, Send
 
-from statelab.drawing.grids import heading_of, input_word, nodes_in_words, targets_of
-from statelab.model.records import Merge, ModelCall, Mutation, Step, Task, Trace
+from statelab.drawing.grids import input_word, nodes_in_words, targets_of
+from statelab.model.records import Merge, ModelCall, Mutation, Route, Step, Task, Trace
 from statelab.model.values import ABSENT, START
-from statelab.phrasing import show_error, show_node
+from statelab.phrasing import show_error, show_node, times
 from statelab.viewer.value_trees import ValueTable
 
 Json = dict[str, Any]
 AddSubgraph = Callable[[Trace, Step, Task], int]  # Returns the number of that subgraph's run.
 
 _WHOLE_ERROR = 5000  # Characters.
+_EDITORS = {"run": "the fork", "update_state": "update_state", "unsaved": "steps that were not saved"}
+_UNFINISHED = {
+    "left": "The subgraph left by Command.PARENT, so the writes of this step were not merged here.",
+    "paused": "‖ Paused. The writes of this step are saved in the state only when the step finishes.",
+    "stopped": "The program stopped the run before this step finished. Nothing was merged.",
+}
 
 
 def step_data(run: Trace, step: Step, values: ValueTable, add_subgraph: AddSubgraph) -> Json:
@@ -24,12 +31,11 @@ def step_data(run: Trace, step: Step, values: ValueTable, add_subgraph: AddSubgr
         tasks = [{"node": input_word(step), "given": values.add(step.input)}]
     joins = [{"node": show_node(each.node), "arrived": each.arrived, "missing": each.missing} for each in step.joins]
     return _without_blanks(
-        heading=heading_of(step),
+        editor=_EDITORS[step.source] if step.edits else "",
+        remark=_remark(step),
         nodes=nodes_in_words(step),
         ran=[START] if step.is_input else list(dict.fromkeys(step.nodes)),
         status=step.status,
-        error=_error(step.error),
-        waiting=[show_node(name) for name in step.waiting],
         joins=joins,
         before=values.add(step.before),
         merges=[_merge(merge, values) for merge in step.merges],
@@ -37,6 +43,14 @@ def step_data(run: Trace, step: Step, values: ValueTable, add_subgraph: AddSubgr
         edits=[{"field": name, "value": values.add(value)} for name, value in step.edits.items()],
         state=values.add(step.state),
     )
+
+
+def _remark(step: Step) -> str:
+    if step.error:
+        return f"✕ {_error(step.error).removesuffix('.')}. The merges of this step were not saved."
+    if step.status == "done" and step.waiting:
+        return f"‖ Paused before {', '.join(map(show_node, step.waiting))}."
+    return _UNFINISHED.get(step.status, "")
 
 
 def _merge(merge: Merge, values: ValueTable) -> Json:
@@ -52,7 +66,7 @@ def _merge(merge: Merge, values: ValueTable) -> Json:
 
 
 def _task(run: Trace, step: Step, task: Task, values: ValueTable, add_subgraph: AddSubgraph) -> Json:
-    is_input = task.node == START
+    is_input, targets = task.node == START, targets_of(task)
     # Of a cached task, and of one that is read from a thread, only the writes are known.
     wrote = dict(task.writes) if task.returned is ABSENT and task.writes else ABSENT
     # A subgraph's own fields are meant to stay behind when it returns.
@@ -67,8 +81,8 @@ def _task(run: Trace, step: Step, task: Task, values: ValueTable, add_subgraph: 
         wrote=values.add(ABSENT if is_input else wrote),
         dropped=values.add(dropped or ABSENT),
         mutations=[_mutation(each, values) for each in task.mutations],
-        routers=[{"read": values.add(each.read), "chose": values.add(each.chose)} for each in task.routes],
-        targets=targets_of(task),
+        routers=[_router(each, targets, values) for each in task.routes],
+        targets=[times(name, number) for name, number in Counter(targets).items()],
         sends=[{"node": show_node(each.node), "payload": values.add(each.arg)} for each in _sends(task)],
         questions=[
             {"question": values.add(each.value), "answer": values.add(_answer(run, step, each.id))}
@@ -79,6 +93,12 @@ def _task(run: Trace, step: Step, task: Task, values: ValueTable, add_subgraph: 
         error=_error(task.error),
         note=_note(task),
     )
+
+
+def _router(route: Route, targets: list[str], values: ValueTable) -> Json:
+    """A router's answer is shown where it is not simply the name of the node that it led to, as with a path map."""
+    is_plain = show_node(route.chose) in targets if isinstance(route.chose, str) else bool(targets)
+    return {"read": values.add(route.read), "chose": values.add(ABSENT if is_plain else route.chose)}
 
 
 def _mutation(change: Mutation, values: ValueTable) -> Json:

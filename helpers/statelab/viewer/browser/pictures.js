@@ -57,8 +57,12 @@ export class PictureView {
     );
   }
 
-  /** Scroll this pane alone, so that the marked row and column are in it. */
-  revealMarks() {
+  /** Shrink the picture if it is taller than its pane. Then scroll this pane alone, to the marked row and column. */
+  fit() {
+    if (!this.picture || !this.element.clientHeight) return;
+    const { width, height } = this.picture;
+    this.frame.style.setProperty("--width", `${width}px`);
+    this.frame.style.setProperty("--width", `${width * Math.min(this.element.clientHeight / height, 1)}px`);
     const pane = this.element.getBoundingClientRect();
     const row = this.marks.querySelector(".sl-named")?.getBoundingClientRect();
     const column = this.marks.querySelector(".sl-column")?.getBoundingClientRect();

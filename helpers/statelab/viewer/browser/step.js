@@ -4,7 +4,6 @@ import { button, counted, fold, line, make, prose, quiet, rows } from "./dom.js"
 import { PictureView } from "./pictures.js";
 import { creditsFor, difference, tree } from "./trees.js";
 
-/** @typedef {import("./dom.js").Child} Child */
 
 const IN_A_CALL = 44; // Characters for each of a reducer's arguments, when the call is written on one line.
 const FEW_IDLE_WRITES = 2; // More writes than this that change nothing are folded away.
@@ -23,10 +22,12 @@ export function stepPanel(context) {
   const merges = section("merges", ...mergesOf(context, step));
   const state = isSmall
     ? section("state afterwards", stateOf(context, step))
-    : fold([quiet("state afterwards")], () => [stateOf(context, step)]);
+    : lastingFold(context, "state afterwards", () => [stateOf(context, step)]);
   // A small graph is read in the order in which things happen. In a large one, the reader is looking for a change.
   const body = isSmall ? make("div", "sl-halves", nodes, make("div", "", merges, state)) : make("div", "", merges, nodes, state);
-  return [...warnings(step), ...findings.map((each) => findingBlock(context, each)), body, graphFold(context, run, step)];
+  const found = findings.map((each) => findingBlock(context, each));
+  const notes = run.notes.map((note) => make("div", "sl-quiet", note));
+  return [...warnings(step), ...found, body, ...notes, graphFold(context, run, step)];
 }
 
 /**
@@ -126,19 +127,23 @@ function section(title, ...contents) {
 
 /** @param {Step} step */
 function warnings(step) {
-  const status = {
-    done: "",
-    left: "The subgraph left by Command.PARENT, so this step's writes were not merged here.",
-    failed: `✕ ${step.error}. This step's merges were not saved.`,
-    paused: "‖ Paused. The writes below are saved in the state only when the step finishes.",
-    stopped: "The program stopped the run before this step finished. Nothing was merged.",
-  }[step.status];
-  const atBreakpoint = step.status === "done" && step.waiting && `‖ Paused before ${step.waiting.join(", ")}.`;
   const joins = (step.joins ?? []).map(
-    ({ node, arrived, missing }) => `${node} is waiting for ${missing.join(", ")}. So far it has ${arrived.join(", ")}.`,
+    ({ node, arrived, missing }) => `${node} is waiting for ${missing.join(", ")}. Finished so far: ${arrived.join(", ")}.`,
   );
   const tone = step.status === "failed" ? "sl-bad" : "sl-paused";
-  return [status, atBreakpoint, ...joins].map((text) => text && make("div", `sl-warning-line ${tone}`, text));
+  return [step.remark, ...joins].map((text) => text && make("div", `sl-warning-line ${tone}`, text));
+}
+
+/**
+ * A fold that stays as the reader left it when the step changes.
+ * @param {Context} context
+ * @param {string} title
+ * @param {() => Child[]} contents
+ */
+function lastingFold({ folds }, title, contents, isOpenAtFirst = false) {
+  const details = fold([quiet(title)], contents, folds.get(title) ?? isOpenAtFirst);
+  details.addEventListener("toggle", () => folds.set(title, details.open));
+  return details;
 }
 
 /**
@@ -161,11 +166,11 @@ function mergesOf(context, step) {
   const isIdle = (merge) => merge.left === merge.result && merge.how !== "ignored" && merge.how !== "refused";
   const idle = merges.filter(isIdle).length > FEW_IDLE_WRITES ? merges.filter(isIdle) : [];
   const real = idle.length ? merges.filter((merge) => !isIdle(merge)) : merges;
-  const edits = (step.edits ?? []).map((edit) => row(edit.field, tree(context, edit.value, { lead: "✎ set by the fork to " })));
+  const edits = (step.edits ?? []).map((edit) => row(edit.field, tree(context, edit.value, { lead: `✎ set by ${step.editor} to ` })));
   const isIdleChosen = idle.some((merge) => merge.field === field);
   return [
-    ...edits,
     rows(real, mergeRow, real.findIndex((merge) => merge.field === field)),
+    ...edits,
     idle.length > 0 && fold([quiet(`${idle.length} writes changed nothing`)], () => [rows(idle, mergeRow)], isIdleChosen),
     !merges.length && !edits.length && quiet("No field was written."),
   ];
@@ -179,12 +184,15 @@ function stateOf(context, step) {
   const { data, place, values } = context;
   const fields = [...values.entries(step.state)];
   const original = place.run === 0 && data.fork ? data.runs[data.fork.original].steps[place.step] : undefined;
-  const there = values.entries(original?.state);
+  const originals = values.entries(original?.state);
   if (!fields.length) return quiet("No field has a value.");
   return rows(fields, ([name, value]) => {
-    const differs = original && !context.isSmall ? false : original && there.get(name) !== value;
-    const tail = differs && values.fits(value, IN_A_CALL) && quiet(` original: ${values.brief(there.get(name), IN_A_CALL)}`);
-    const credits = values.isCollection(value) && !(context.isSmall && values.fits(value, IN_A_CALL * 2)) ? () => creditsFor(context, name) : undefined;
+    const isShort = values.fits(value, 2 * IN_A_CALL);
+    const differs = original && isShort && originals.get(name) !== value;
+    const tail = differs && quiet(` (original: ${values.brief(originals.get(name), IN_A_CALL)})`);
+    // A lesson's short list stays on one line. Its history still says who wrote each item.
+    const hasCredits = values.isCollection(value) && !(context.isSmall && isShort);
+    const credits = hasCredits ? () => creditsFor(context, name) : undefined;
     return line(fieldLink(context, name), tree(context, value, { tail, credits }));
   });
 }
@@ -219,6 +227,7 @@ function taskBlock(context, task) {
     "sl-section",
     make("div", "", make("span", "sl-node", task.node), task.note && quiet(` ${task.note}`)),
     bad(task.error && line("✕ raised", make("div", "sl-wrapped", task.error))),
+    ...questionRows(context, task),
     ...subgraphs,
     shown("given", task.given),
     shown("was sent", task.payload, context),
@@ -228,10 +237,9 @@ function taskBlock(context, task) {
     shown("wrote", task.wrote),
     bad(shown("✕ dropped", task.dropped, context)),
     ...(task.mutations ?? []).map((each) => bad(line("⚠ in place", each.sentence, difference(context, each.before, each.after)))),
-    ...(task.routers ?? []).flatMap((each) => [shown("router read", each.read), !sends.length && shown("it returned", each.chose)]),
-    task.targets && !sends.length && line("routed to", make("code", "", task.targets.join(", "))),
+    ...(task.routers ?? []).flatMap((each) => [shown("router read", each.read), shown("router gave", each.chose)]),
+    task.targets && line("routed to", make("code", "", task.targets.join(", "))),
     sends.length > 0 && line("sent", rows(sends, sendRow)),
-    ...questionRows(context, task),
   );
 }
 
@@ -248,5 +256,5 @@ function graphFold(context, run, step) {
     view.show(picture, step.ran ?? []);
     return [view.element];
   };
-  return fold([quiet("the graph, with this step's nodes marked")], contents, context.isSmall);
+  return lastingFold(context, "the graph, with this step's nodes marked", contents, context.isSmall);
 }

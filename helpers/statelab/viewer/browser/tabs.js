@@ -4,8 +4,7 @@ import { button, counted, fold, line, make, quiet, rows } from "./dom.js";
 import { callRows, findingBlock, mergeWords, questionRows, stepPanel } from "./step.js";
 import { creditsFor, tree } from "./trees.js";
 
-/** @typedef {import("./dom.js").Child} Child */
-/** @typedef {{id: string, title: string, panel: (context: Context) => Child[]}} Tab */
+/** @typedef {{id: string, title: string, panel: (context: Context) => Child[], isUrgent?: boolean}} Tab */
 
 /**
  * The tabs that this run has something to show in.
@@ -16,15 +15,20 @@ export function tabsFor({ data, place, isSmall }) {
   const tasks = data.runs[place.run].steps.flatMap((step) => step.tasks);
   /** @param {"calls" | "questions" | "subgraphs"} key */
   const total = (key) => tasks.reduce((sum, task) => sum + (task[key]?.length ?? 0), 0);
+  const findings = data.findings?.length ?? 0;
   const tabs = [
     { id: "step", title: "Step", panel: stepPanel },
     (!isSmall || place.tab === "history") && { id: "history", title: "History", panel: historyPanel },
     total("calls") > 0 && { id: "calls", title: `Model calls (${total("calls")})`, panel: callsPanel },
-    !isSmall && total("questions") > 0 && { id: "pauses", title: `Pauses (${total("questions")})`, panel: pausesPanel },
+    total("questions") > 0 && { id: "pauses", title: `Pauses (${total("questions")})`, panel: pausesPanel },
     total("subgraphs") > 0 && { id: "subgraphs", title: `Subgraphs (${total("subgraphs")})`, panel: subgraphsPanel },
-    data.findings && (!isSmall || data.findings.length > 0 || place.tab === "findings")
-      ? { id: "findings", title: `Findings (${data.findings.length})`, panel: findingsPanel }
-      : false,
+    data.findings !== null &&
+      (!isSmall || findings > 0 || place.tab === "findings") && {
+        id: "findings",
+        title: `Findings (${findings})`,
+        panel: findingsPanel,
+        isUrgent: data.findings.some((finding) => finding.level !== "note"),
+      },
   ];
   return tabs.filter((tab) => tab !== false);
 }
@@ -78,7 +82,7 @@ function historyPanel(context) {
     const isUnexplained = before !== after && !merges.length && !edits.length;
     return [
       ...merges.map((merge) => ({ index, who: merge.writer, isIdle: merge.left === merge.result, words: () => mergeWords(context, merge, false) })),
-      ...edits.map((edit) => ({ index, who: "the fork", isIdle: false, words: () => tree(context, edit.value) })),
+      ...edits.map((edit) => ({ index, who: step.editor ?? "", isIdle: false, words: () => tree(context, edit.value) })),
       ...(isUnexplained ? [{ index, who: "no write", isIdle: false, words: () => tree(context, after, { lead: quiet("became ") }) }] : []),
     ];
   });
@@ -115,7 +119,7 @@ function callsPanel(context) {
     }));
     const source = fields.sort((a, b) => b.shared - a.shared).find((field) => field.shared > 0);
     const summary = [
-      `sent ${counted(sent.size && values.items(call.messages).length, "message")}`,
+      `sent ${counted(values.items(call.messages).length, "message")}`,
       source && quiet(` (${source.shared} of the ${source.items.length} in ${source.name})`),
       call.reused && quiet(" · reused"),
       make("span", "sl-said", ` → ${call.error ?? values.brief(call.reply, 80)}`),
@@ -163,7 +167,7 @@ function subgraphsPanel(context) {
 /** @param {Context} context */
 function findingsPanel(context) {
   const findings = context.data.findings ?? [];
-  const notes = context.data.runs[0].notes.map((note) => make("div", "sl-quiet", note));
+  const notes = context.data.unchecked.map((note) => make("div", "sl-quiet", note));
   const none = !findings.length && make("div", "", "No findings. A bug that depends on what you intended can still be there.");
   return [none, ...findings.map((each) => findingBlock(context, each)), ...notes];
 }

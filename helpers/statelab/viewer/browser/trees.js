@@ -2,7 +2,6 @@
 
 import { button, copyButton, counted, fold, make, quiet, rows } from "./dom.js";
 
-/** @typedef {import("./dom.js").Child} Child */
 /** @typedef {(index: number) => Child} Credit Says who wrote the item at an index. */
 
 const ONE_LINE = 90; // Characters. A longer value is shown folded.
@@ -57,7 +56,7 @@ export function difference(context, before, after) {
   const kept = changes.filter((change) => change.mark === "=");
   /** @param {import("./values.js").Change} change */
   const row = (change) => changeRow(context, change);
-  if (!real.length) return tree(context, after, { lead: quiet("the same items in another order ") });
+  if (!real.length) return tree(context, after, { lead: quiet("the same items, in another order or container: ") });
   if (kept.length <= FEW_UNCHANGED) return rows(changes, row);
   const wanted = real.findIndex((change) => values.contains(change.item, context.place.reveal));
   return make("div", "", rows(real, row, wanted), fold([quiet(`${kept.length} unchanged`)], () => [rows(kept, row)]));

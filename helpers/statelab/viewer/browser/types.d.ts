@@ -3,6 +3,9 @@
 /** A value's number in `Data.values`. Equal values have the same number. There is none where a field has no value. */
 type Ref = number | null | undefined;
 
+/** What an element is built from. Anything false is left out. */
+type Child = Node | string | false | null | undefined;
+
 type Value =
   | { kind: "text" | "line"; text: string }
   | { kind: "entry"; name: string; text: string; value: number }
@@ -58,12 +61,13 @@ interface Task {
 }
 
 interface Step {
-  heading: string;
+  /** Who set `edits`: a fork, or a call of `update_state`. */
+  editor?: string;
+  /** A sentence about a step that did not simply finish. */
+  remark?: string;
   nodes?: string;
   ran?: string[];
   status: "done" | "paused" | "failed" | "left" | "stopped";
-  error?: string;
-  waiting?: string[];
   joins?: { node: string; arrived: string[]; missing: string[] }[];
   before: number;
   state: number;
@@ -98,6 +102,8 @@ interface Data {
   /** The first is the run that is shown. The others are its subgraphs' runs, and a fork's original. */
   runs: Run[];
   findings: Finding[] | null;
+  /** The checks that could not be made, with the reason. */
+  unchecked: string[];
   fork: { original: number; sentence: string; changes: { field: string; was: Ref; now: Ref }[] } | null;
   pictures: Picture[];
   values: Value[];
@@ -121,6 +127,8 @@ interface Context {
   place: Place;
   /** A small run is shown without the controls that only a large one needs. */
   isSmall: boolean;
+  /** The folds that stay open, or closed, from one step to the next. */
+  folds: Map<string, boolean>;
   go(change: Partial<Place>): void;
 }
 

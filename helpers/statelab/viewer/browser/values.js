@@ -186,7 +186,7 @@ export class Values {
         if (merge.field === field && !merge.unsaved) becomes(merge.result, { step: index, writer: merge.writer });
       }
       // A fork's edit, or a mutation, changes the field without a merge.
-      const writer = step.edits?.some((edit) => edit.field === field) ? "the fork" : "no write";
+      const writer = step.edits?.some((edit) => edit.field === field) ? (step.editor ?? "") : "no write";
       becomes(this.entries(step.state).get(field), { step: index, writer });
     });
     return writers;

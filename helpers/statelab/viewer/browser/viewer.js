@@ -1,14 +1,14 @@
 // The viewer: step controls, the pictures, and the detail below them. The default export makes it a Jupyter widget.
 
-import { button, make, quiet } from "./dom.js";
+import { button, make } from "./dom.js";
+import { endingLine } from "./ending.js";
 import { PictureView } from "./pictures.js";
 import { searchPanel } from "./search.js";
 import { tabsFor } from "./tabs.js";
 import { Values } from "./values.js";
 
 const PLAY_MS = 1100;
-const SMALL_RUN = { steps: 16, fields: 12 };
-const IN_THE_ENDING = 40; // Characters for each value in the line that says how the run ended.
+const SMALL_RUN = { steps: 16, fields: 12, runs: 6 };
 
 export class Viewer {
   /** @type {Data | undefined} */
@@ -18,6 +18,10 @@ export class Viewer {
   #place = { run: 0, step: 1, tab: "step", field: null, reveal: null };
   /** @type {number | undefined} */
   #player;
+  /** @type {Run | undefined} */
+  #endingOf;
+  /** @type {Map<string, boolean>} */
+  #folds = new Map();
 
   /**
    * @param {HTMLElement} root
@@ -59,6 +63,8 @@ export class Viewer {
     root.classList.add("sl-viewer");
     root.replaceChildren(bar, this.ending, body, ...(hint ? [make("div", "sl-hint", hint)] : []));
     root.addEventListener("keydown", (event) => this.#pressed(event));
+    // A widget is drawn before it is put on the page, when it has no size yet.
+    new ResizeObserver(() => requestAnimationFrame(() => this.#fitPictures())).observe(root);
   }
 
   /**
@@ -69,7 +75,6 @@ export class Viewer {
   show(data, place = {}) {
     const step = this.#data ? this.#outerStep() : this.#place.step;
     [this.#data, this.#values] = [data, new Values(data.values)];
-    this.ending.dataset.run = "";
     this.go({ run: 0, step, ...place });
   }
 
@@ -83,15 +88,18 @@ export class Viewer {
     if (!run.steps.length) return this.ending.replaceChildren(run.ending.text);
     place.step = Math.max(0, Math.min(place.step, run.steps.length - 1));
     const [top] = data.runs;
-    const isSmall = top.steps.length <= SMALL_RUN.steps && top.fields.length <= SMALL_RUN.fields && top.windows.length <= 2;
+    const isSmall = top.steps.length <= SMALL_RUN.steps && top.fields.length <= SMALL_RUN.fields && data.runs.length <= SMALL_RUN.runs;
     /** @type {Context} */
-    const context = { data, values: this.#values, place, isSmall, go: (next) => this.go(next) };
+    const context = { data, values: this.#values, place, isSmall, folds: this.#folds, go: (next) => this.go(next) };
     const hadFocus = this.root.contains(document.activeElement) && document.activeElement;
     this.root.classList.toggle("sl-large", !isSmall);
     this.#showControls(run);
-    this.#showEnding(context);
+    // A screen reader says this line whenever it changes, so it is left alone while the reader steps through one run.
+    if (run !== this.#endingOf) this.ending.replaceChildren(make("div", "", ...endingLine(context)));
+    this.#endingOf = run;
     this.#showPictures(data, run);
     this.#showDetail(context);
+    this.#fitPictures();
     if (hadFocus instanceof HTMLElement && !hadFocus.isConnected) this.#restoreFocus(hadFocus);
     this.moved?.(this.#outerStep());
   }
@@ -142,52 +150,17 @@ export class Viewer {
     this.position.replaceChildren(make("b", "", words), ` · ${run.steps[step].nodes}`);
   }
 
-  /**
-   * The line that always shows the result: where this run is inside its parents, or what a fork changed, or how it ended.
-   * @param {Context} context
-   */
-  #showEnding({ data, values, place }) {
-    if (this.ending.dataset.run === String(place.run)) return;
-    this.ending.dataset.run = String(place.run);
-    const run = data.runs[place.run];
-    const outcome = run.ending.tone !== "done" && make("span", `sl-${run.ending.tone}`, `${run.ending.text} `);
-    /** @param {string} name @param {Ref} value @param {string} [more] */
-    const chip = (name, value, more) =>
-      make("span", "sl-chip", quiet(`${name} `), make("code", "sl-strong", values.brief(value, IN_THE_ENDING)), more && quiet(more));
-    /** @type {import("./dom.js").Child[]} */
-    let parts;
-    if (run.parent) {
-      parts = [`› ${run.title} `, outcome];
-      for (let parent = /** @type {Run["parent"]} */ (run.parent); parent; parent = data.runs[parent[0]].parent) {
-        const [outer, step] = parent;
-        const back = button(`${data.runs[outer].title}, step ${step}`, () => this.go({ run: outer, step, tab: "step", field: null }));
-        parts.unshift(data.runs[outer].parent ? "› " : "Inside ", back, " ");
-      }
-    } else if (data.fork && place.run === 0) {
-      const { original, changes, sentence } = data.fork;
-      const chips = changes.map(({ field, was, now }) => chip(field, now, ` (original: ${values.brief(was, IN_THE_ENDING)})`));
-      const toOriginal = button("Show the original", () => this.go({ run: original }));
-      const lead = changes.length ? "The fork ends with " : "The fork ends with the original's state. ";
-      parts = [outcome, make("b", "", lead), ...chips, make("div", "sl-quiet", `${sentence} `, toOriginal)];
-    } else {
-      // What the nodes wrote is the result. What only the input gave is already on the screen.
-      const written = new Set(run.steps.slice(1).flatMap((step) => (step.merges ?? []).map((merge) => merge.field)));
-      const last = [...values.entries(run.steps[run.steps.length - 1].state)].filter(([name]) => written.has(name));
-      const toFork = data.fork && make("span", "", make("b", "", "This is the original. "), button("Show the fork", () => this.go({ run: 0 })), " ");
-      const isDrawnWhole = run.windows.length === 1 && !outcome && !toFork;
-      parts = isDrawnWhole ? [] : [toFork, outcome, last.length > 0 && "At the end: ", ...last.map(([name, value]) => chip(name, value))];
-    }
-    this.ending.replaceChildren(...parts.filter((part) => part instanceof Node || typeof part === "string"));
-  }
-
   /** @param {Data} data @param {Run} run */
   #showPictures(data, run) {
     const { step, field } = this.#place;
     const part = run.windows.find((each) => step < each.stop);
     this.overview.show(run.overview == null ? undefined : data.pictures[run.overview], [step, field]);
     this.timeline.show(part && data.pictures[part.picture], [step, field]);
-    this.overview.revealMarks();
-    this.timeline.revealMarks();
+  }
+
+  #fitPictures() {
+    this.overview.fit();
+    this.timeline.fit();
   }
 
   /** @param {Context} context */
@@ -199,7 +172,7 @@ export class Viewer {
     const chosen = tabs.find((tab) => tab.id === place.tab) ?? tabs[0];
     place.tab = chosen.id;
     const buttons = tabs.map((tab) => {
-      const made = button(tab.title, () => this.go({ tab: tab.id }), { classes: `sl-tab sl-tab-${tab.id}` });
+      const made = button(tab.title, () => this.go({ tab: tab.id }), { classes: tab.isUrgent ? "sl-tab sl-bad" : "sl-tab" });
       made.ariaPressed = String(tab === chosen);
       made.dataset.keep = tab.id;
       return made;
