@@ -11,8 +11,8 @@ extensions = ["myst_nb", "repository_pages"]
 
 root_doc = "README"
 include_patterns = ["README.md", "notebooks/*.ipynb", "docs/*.md"]
-# Spares Sphinx a walk through .venv and .git.
-exclude_patterns = [".*", "**/.*"]
+# Spares Sphinx a walk through .venv, .git and node_modules.
+exclude_patterns = [".*", "**/.*", "node_modules"]
 
 nb_execution_mode = "off"
 nb_merge_streams = True

@@ -28,7 +28,7 @@ def test_binders_python_can_run_the_course():
 
 def test_binder_has_the_versions_that_the_tests_ran_on():
     binder, tested = pins(ROOT / "binder/requirements.txt"), pins(ROOT / "requirements.txt")
-    assert {name for name, version in binder.items() if tested.get(name) != version} == {"notebook"}
+    assert {name for name, version in binder.items() if tested.get(name) != version} == set()
 
 
 def test_binders_list_holds_all_that_postbuild_counts_on():

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from tests.browser.jupyter import browsing, find_chromium, serving
+from tests.browser.jupyter import FRONT_ENDS, browsing, find_chromium, link_in, serving
 
 
 @pytest.fixture(scope="module")
@@ -12,3 +12,10 @@ def lab(tmp_path_factory):
     home = tmp_path_factory.mktemp("learner")
     with serving(home) as (_, link), browsing() as page:
         yield page, link, home / "my course"
+
+
+@pytest.fixture(scope="module", params=FRONT_ENDS)
+def front_end(request, lab):
+    """The same as `lab`, but the test runs twice: in JupyterLab, and in Notebook 7."""
+    page, link, folder = lab
+    return page, link_in(request.param, link), folder

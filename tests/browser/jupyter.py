@@ -1,4 +1,4 @@
-"""Real JupyterLab, started as a learner starts it, and a notebook in it driven through Chromium."""
+"""A real Jupyter server, started as a learner starts it, and a notebook driven in JupyterLab or in Notebook 7."""
 
 import os
 import re
@@ -14,6 +14,8 @@ from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS)
+# One server has both front ends, as on Binder. Each opens a notebook at an address of its own.
+FRONT_ENDS = {"JupyterLab": "/lab/tree/", "Notebook 7": "/notebooks/"}
 
 
 def find_chromium():
@@ -26,6 +28,7 @@ def serving(home):
     env = {name: value for name, value in os.environ.items() if not name.startswith(("JUPYTER", "STATELAB"))}
     env |= {"JUPYTER_CONFIG_DIR": str(home / "config"), "JUPYTER_DATA_DIR": str(home / "data")}
     options = ["--no-browser", "--allow-root", "--port=0", "--expose-app-in-browser"]
+    options.append("--JupyterNotebookApp.expose_app_in_browser=True")
     command = [sys.executable, "-c", "from statelab.cli import main; main()", "start", "my course", *options]
     log = home / "server.log"
     with log.open("w") as out, psutil.Popen(command, cwd=home, env=env, stdout=out, stderr=out) as server:
@@ -38,6 +41,11 @@ def serving(home):
             for process in [*server.children(recursive=True), server]:
                 with suppress(psutil.NoSuchProcess):
                     process.kill()
+
+
+def link_in(front_end, link):
+    """The link from `serving`, made to open a notebook in one of `FRONT_ENDS`."""
+    return link.replace(FRONT_ENDS["JupyterLab"], FRONT_ENDS[front_end], 1)
 
 
 @contextmanager
@@ -55,7 +63,7 @@ class Notebook:
     def __init__(self, page, link, name):
         self.page = page
         page.goto(link.format(name))
-        page.wait_for_function("name => window.jupyterapp?.shell.currentWidget?.title.label == name", arg=name)
+        page.wait_for_function("name => window.jupyterapp?.shell.currentWidget?.context?.path == name", arg=name)
         page.evaluate("() => { window.panel = jupyterapp.shell.currentWidget; return panel.sessionContext.ready }")
         page.wait_for_function("panel.sessionContext.session?.kernel?.connectionStatus == 'connected'")
         page.evaluate("panel.sessionContext.session.kernel.requestKernelInfo().then(() => 0)")
