@@ -1,7 +1,7 @@
 """Show a live widget where there is a kernel, and a picture or text everywhere else."""
 
 from abc import ABC, abstractmethod
-from functools import cache
+from functools import cache, cached_property
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -9,6 +9,9 @@ from typing import Any
 import ipywidgets as w
 from IPython import get_ipython
 
+from statelab.widgets.companion import Companion
+
+_STYLE_SHEETS = ("style.css", "editors.css", "chat.css")
 _SHOWN: dict[str, tuple[str, list[w.Widget]]] = {}  # By notebook cell: which run of it, and the widgets of that run.
 
 
@@ -21,10 +24,16 @@ class Live(ABC):
     @abstractmethod
     def _html(self) -> str: ...
 
+    @cached_property
+    def _companion(self) -> Companion:
+        """That of the latest showing. Read it while `_widget` runs, and keep it for the callbacks."""
+        return Companion()
+
     def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         still = {"text/html": self._html(), "text/plain": repr(self)}
-        widget = w.VBox([w.HTML(f"<style>{_style()}</style>", layout={"display": "none"}), self._widget()])
-        widget.add_class("statelab")
+        style = w.HTML(f"<style>{_style()}</style>", layout={"display": "none"})
+        self._companion = Companion()
+        widget = w.VBox([style, self._companion, self._widget()], _dom_classes=["statelab"])
         _replace_earlier(widget)
         # The metadata tells the server to drop the widget on saving, so that the still forms show on reopening.
         return widget._repr_mimebundle_() | still, {"statelab": {}}
@@ -84,7 +93,7 @@ def close(widget: Any) -> None:
 
 @cache
 def _style() -> str:
-    return files("statelab.widgets").joinpath("style.css").read_text(encoding="utf-8")
+    return "".join(files("statelab.widgets").joinpath(name).read_text(encoding="utf-8") for name in _STYLE_SHEETS)
 
 
 def _replace_earlier(widget: w.Widget) -> None:

@@ -146,7 +146,7 @@ class _Options(Live):
         return markup.card(f'{self._asked()}<ul style="margin:4px 0">{options}</ul>')
 
     def _widget(self) -> w.Widget:
-        answer, id = self._answer, self._prediction.id
+        answer, id, companion = self._answer, self._prediction.id, self._companion
 
         def mark_buttons() -> None:
             for choice, each in buttons.items():
@@ -163,6 +163,7 @@ class _Options(Live):
             saved = progress_file.record_prediction(id, chosen.words, chosen is answer.right)
             answer.show(chosen, notes_html(saved, id))
             mark_buttons()
+            companion.bring_next_into_view()
 
         def hide() -> None:
             answer.show(None)

@@ -1,6 +1,5 @@
 """The course at a glance, with how far the learner has come."""
 
-import json
 from html import escape
 from typing import Any
 
@@ -18,12 +17,6 @@ from statelab.widgets.live_output import Live, button
 
 _DONE, _ANSWERED = ("✓", markup.GOOD), ("●", markup.GOOD)
 _TRIED, _TO_DO = ("◐", markup.ACCENT), ("○", markup.MUTED)
-_DOWNLOAD = """
-const link = document.createElement("a");
-link.href = URL.createObjectURL(new Blob([{content}], {{type: "application/json"}}));
-link.download = "progress.json";
-link.click();
-"""
 
 
 def progress() -> "Overview":
@@ -41,7 +34,7 @@ class Overview(Live):
         return markup.paragraph(repr(self), markup.MUTED)
 
     def _widget(self) -> w.Widget:
-        table, script = w.HTML(), w.Output(layout={"display": "none"})
+        table, companion = w.HTML(), self._companion
         upload = w.FileUpload(accept=".json", description="Load a file")
 
         def show(saved: Progress, message: str = "") -> None:
@@ -51,11 +44,7 @@ class Overview(Live):
         def download() -> None:
             # The file is read at the click, because other lessons have been adding to it since this cell ran.
             saved = progress_file.load()
-            source = _DOWNLOAD.format(content=json.dumps(progress_file.dumps(saved)))
-            script.outputs = ()
-            script.outputs = (
-                {"output_type": "display_data", "data": {"application/javascript": source}, "metadata": {}},
-            )
+            companion.download("progress.json", progress_file.dumps(saved))
             show(saved, "Your browser is saving progress.json, with everything in this table.")
 
         def load(change: Any) -> None:
@@ -69,7 +58,7 @@ class Overview(Live):
         upload.observe(load, "value")
         show(progress_file.load())
         buttons = [button("Refresh", lambda: show(progress_file.load())), button("Download", download), upload]
-        return w.VBox([w.HBox(buttons), table, script])
+        return w.VBox([w.HBox(buttons), table])
 
 
 def _table(saved: Progress) -> str:

@@ -1,0 +1,139 @@
+"""What every live output does in the browser: its keys, its scrolling and its names. And the chat, on a laptop."""
+
+import nbformat
+import pytest
+from playwright.sync_api import expect
+from tests.browser.jupyter import Notebook, eventually, is_in_view
+
+SET_UP = """
+from typing import Literal, TypedDict
+import ipywidgets as w
+from langgraph.graph import START, MessagesState, StateGraph
+import statelab as sl
+from statelab.widgets.companion import copy_button
+from statelab.widgets.live_output import Live
+
+class Order(MessagesState):
+    size: Literal["small", "large"]
+
+shop = StateGraph(Order).add_node("pack", lambda state: {}).add_edge(START, "pack").compile()
+order = {"size": "small", "messages": ["Tea", "Cake"]}
+
+class Receipt(Live):
+    def _html(self):
+        return ""
+
+    def _widget(self):
+        text = w.HTML("<pre>tea &lt; 3\\n茶</pre>")
+        return w.VBox([text, copy_button("Copy", text)])
+"""
+CELLS = [SET_UP, "sl.explore(shop, order)  # open", "sl.explore(shop, order, folded=True)", "Receipt()  # to copy"]
+AT_REST_MS = 1000
+
+
+@pytest.fixture(scope="module")
+def notebook(lab):
+    page, link, folder = lab
+    prose = "\n\n".join(["A long explanation."] * 30)
+    cells = [each for code in CELLS for each in (nbformat.v4.new_code_cell(code), nbformat.v4.new_markdown_cell(prose))]
+    cells += [nbformat.v4.new_markdown_cell("The end.")]
+    kernel = {"name": "python3", "display_name": "Python 3"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "live.ipynb")
+    opened = Notebook(page, link, "live.ipynb")
+    opened.select("class Order")
+    opened.command("notebook:run-cell")
+    return opened
+
+
+def run(notebook, words):
+    """Runs a cell as a learner does, and waits until its old output has gone."""
+    cell = notebook.select(words)
+    ran = cell.locator(".jp-InputPrompt").inner_text()
+    notebook.page.keyboard.press("Shift+Enter")
+    eventually(lambda: cell.locator(".jp-InputPrompt").inner_text() not in (ran, "[*]:"))
+    return cell
+
+
+def assert_comes_into_view(part):
+    eventually(lambda: is_in_view(part))
+    part.page.wait_for_timeout(AT_REST_MS)
+    assert is_in_view(part)
+
+
+def test_a_new_explorer_comes_into_view(notebook):
+    cell = run(notebook, "# open")
+    cell.get_by_role("slider").wait_for()
+    assert_comes_into_view(cell.locator(".statelab-explorer"))
+
+
+def test_a_folded_explorer_comes_into_view_when_it_is_opened(notebook):
+    cell = run(notebook, "folded=True")
+    opener = cell.get_by_role("button", name="Open the explorer")
+    assert_comes_into_view(opener)
+    opener.evaluate("button => button.scrollIntoView({block: 'end'})")
+    opener.click()
+    cell.get_by_role("slider").wait_for()
+    assert_comes_into_view(cell.locator(".statelab-explorer"))
+
+
+def test_plain_keys_stay_in_a_control_and_the_notebooks_own_keys_do_not(notebook):
+    cell, page = run(notebook, "# open"), notebook.page
+    menu = cell.locator("select:has(option:text('large'))")
+    assert_comes_into_view(menu)
+    menu.focus()
+    selected = "[panel.content.activeCellIndex, panel.content.activeCell.model.type]"
+    for key in ("ArrowDown", "r", "m"):
+        page.keyboard.press(key)
+    expect(menu).to_have_value("'large'")
+    assert page.evaluate(selected) == [2, "code"]
+    page.keyboard.press("Tab")
+    expect(menu).not_to_be_focused()
+    menu.focus()
+    page.keyboard.press("Shift+Enter")
+    eventually(lambda: page.evaluate(selected) == [3, "markdown"])
+    expect(menu).to_have_value("'small'")
+
+
+@pytest.mark.parametrize("has_clipboard_api", [True, False], ids=["https", "plain http"])
+def test_a_copy_button_fills_the_clipboard(notebook, has_clipboard_api):
+    cell, page = run(notebook, "# to copy"), notebook.page
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate("(window.realClipboard = navigator.clipboard).writeText('old')")
+    if not has_clipboard_api:
+        page.evaluate("() => { Object.defineProperty(navigator, 'clipboard', {configurable: true}) }")
+    assert_comes_into_view(cell.get_by_role("button", name="Copy"))
+    cell.get_by_role("button", name="Copy").click()
+    eventually(lambda: page.evaluate("realClipboard.readText()") == "tea < 3\n茶")
+
+
+def test_run_all_does_not_scroll_to_an_output(notebook):
+    page = notebook.page
+    notebook.command("notebook:clear-all-cell-outputs")
+    page.evaluate(
+        """() => {
+            window.scrolledTo = [];
+            const scroll = Element.prototype.scrollIntoView;
+            Element.prototype.scrollIntoView = function (how) {
+                if (this.closest('.jp-OutputArea')) scrolledTo.push(this.className);
+                scroll.call(this, how);
+            };
+        }"""
+    )
+    assert notebook.run_all() == []
+    notebook.cell("# open").get_by_role("slider").wait_for()
+    page.wait_for_timeout(AT_REST_MS)
+    assert page.evaluate("scrolledTo") == []
+
+
+def test_the_answer_to_a_prediction_comes_into_view(lab):
+    page, link, _ = lab
+    lesson = Notebook(page, link, "02_reducers.ipynb")
+    lesson.select("sl.predict(")
+    lesson.command("notebook:run-all-above")
+    cell = run(lesson, "sl.predict(")
+    question = cell.locator(".sl-question")
+    assert_comes_into_view(question)
+    question.evaluate("question => question.scrollIntoView({block: 'end'})")
+    cell.locator(".sl-option").first.click()
+    assert_comes_into_view(cell.get_by_role("status"))
+    assert is_in_view(cell.locator("img").last)
