@@ -1,25 +1,13 @@
 """In real JupyterLab, a link to a section lands on that section."""
 
-import os
-
 import nbformat
-import pytest
 from playwright.sync_api import expect
-from tests.browser.jupyter import Notebook, browsing, find_chromium, serving
+from tests.browser.jupyter import Notebook
 
 from statelab.course.folder import material
 from statelab.course.links import sections
 
 IN_FRONT = ".jp-MainAreaWidget:not(.lm-mod-hidden)"
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    if not find_chromium():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no Chromium on PATH.")
-    home = tmp_path_factory.mktemp("learner")
-    with serving(home) as (_, link), browsing() as page:
-        yield page, link, home / "my course"
 
 
 def heading(page, words):

@@ -25,20 +25,6 @@ def log_field(setting):
     return {"log": setting.hint(list, operator.add)}
 
 
-def side_by_side(setting, hints, **nodes):
-    """A builder whose nodes all run in the first step: by edges, by one router, or by Sends."""
-    builder = StateGraph(TypedDict("State", hints))
-    for name, node in nodes.items():
-        builder.add_node(name, node)
-    if setting.name == "router":
-        return builder.add_conditional_edges(START, lambda state: list(nodes))
-    if setting.name == "send":
-        return builder.add_conditional_edges(START, lambda state: [Send(name, state) for name in nodes])
-    for name in nodes:
-        builder.add_edge(START, name)
-    return builder
-
-
 def run(setting, builder, **given):
     return setting.compile(builder).invoke(given, setting.config)
 
@@ -176,24 +162,24 @@ def test_parallel_nodes_read_the_state_from_before_the_step(setting):
     def count(state):
         return {"log": [len(state["log"])]}
 
-    graph = setting.compile(side_by_side(setting, log_field(setting), a=count, b=count))
+    graph = setting.compile(setting.side_by_side(log_field(setting), a=count, b=count))
     assert graph.invoke({"log": []}, setting.config | {"max_concurrency": 1}) == {"log": [0, 0]}
 
 
 @rule("receives the `Send`'s argument, and not the state")
 def test_a_send_gives_its_node_only_its_argument(setting):
     read = []
-    builder = side_by_side(setting, log_field(setting), a=writes()).add_node("b", read.append)
+    builder = setting.side_by_side(log_field(setting), a=writes()).add_node("b", read.append)
     run(setting, builder.add_conditional_edges("a", lambda state: Send("b", {"item": "tea"})), log=["a"])
     assert read == [{"item": "tea"}]
 
 
 @rule("the ordinary nodes by name, and then the `Send`s in the order they were sent")
 def test_the_order_of_parallel_updates(setting):
-    builder = side_by_side(setting, log_field(setting), z=writes(log=["z"]), y=writes(log=["y"]))
+    builder = setting.side_by_side(log_field(setting), z=writes(log=["z"]), y=writes(log=["y"]))
     assert run(setting, builder, log=[])["log"] == (["z", "y"] if setting.name == "send" else ["y", "z"])
 
-    mixed = side_by_side(setting, log_field(setting), first=writes())
+    mixed = setting.side_by_side(log_field(setting), first=writes())
     for name in "amz":
         mixed.add_node(name, writes(log=[name]))
     mixed.add_edge("first", "z").add_conditional_edges("first", lambda state: [Send("m", {}), Send("a", {})])
@@ -203,13 +189,13 @@ def test_the_order_of_parallel_updates(setting):
 @rule("raise `InvalidUpdateError`, even if the values are equal")
 def test_two_equal_writes_to_a_plain_field_conflict(setting):
     with pytest.raises(InvalidUpdateError):
-        run(setting, side_by_side(setting, {"item": setting.hint(str)}, a=writes(item="tea"), b=writes(item="tea")))
+        run(setting, setting.side_by_side({"item": setting.hint(str)}, a=writes(item="tea"), b=writes(item="tea")))
 
 
 @rule("waits for both nodes. If a router skips one of them")
 @pytest.mark.parametrize(("route", "log"), [("b", ["a", "b", "last"]), (END, ["a"])])
 def test_a_join_waits_for_both_nodes(setting, route, log):
-    builder = side_by_side(setting, log_field(setting), a=writes(log=["a"]), before_b=writes())
+    builder = setting.side_by_side(log_field(setting), a=writes(log=["a"]), before_b=writes())
     builder.add_node("b", writes(log=["b"])).add_node("last", writes(log=["last"]))
     builder.add_conditional_edges("before_b", lambda state: route).add_edge(["a", "b"], "last")
     assert run(setting, builder, log=[]) == {"log": log}
@@ -217,7 +203,7 @@ def test_a_join_waits_for_both_nodes(setting, route, log):
 
 @rule("`END` ends one branch")
 def test_another_branch_continues_after_end(setting):
-    builder = side_by_side(setting, log_field(setting), a=writes(log=["a"]), b=writes(log=["b"])).add_edge("a", END)
+    builder = setting.side_by_side(log_field(setting), a=writes(log=["a"]), b=writes(log=["b"])).add_edge("a", END)
     setting.connect(builder.add_node("c", writes(log=["c"])), "b", "c")
     assert run(setting, builder, log=[]) == {"log": ["a", "b", "c"]}
 
@@ -225,7 +211,7 @@ def test_another_branch_continues_after_end(setting):
 @rule("sees the update of its own node, but not the updates of other nodes")
 def test_a_router_reads_only_its_own_nodes_update(setting):
     read = []
-    builder = side_by_side(setting, log_field(setting), a=writes(log=["a"]), b=writes(log=["b"]))
+    builder = setting.side_by_side(log_field(setting), a=writes(log=["a"]), b=writes(log=["b"]))
     builder.add_conditional_edges("b", lambda state: read.append(state) or END)
     run(setting, builder, log=["input"])
     assert read == [{"log": ["input", "b"]}]
@@ -234,7 +220,7 @@ def test_a_router_reads_only_its_own_nodes_update(setting):
 @rule("not in the map raises `KeyError`", "only logs a warning, and that branch ends")
 def test_an_unknown_label_raises_only_with_a_path_map(setting, caplog):
     def run_with(path_map):
-        builder = side_by_side(setting, log_field(setting), a=writes(log=["a"])).add_node("pay", writes(log=["pay"]))
+        builder = setting.side_by_side(log_field(setting), a=writes(log=["a"])).add_node("pay", writes(log=["pay"]))
         return run(setting, builder.add_conditional_edges("a", lambda state: "pya", path_map), log=[])
 
     for path_map in ({"pay": "pay"}, ["pay"]):
@@ -248,7 +234,7 @@ def test_an_unknown_label_raises_only_with_a_path_map(setting, caplog):
 def test_the_recursion_limit_counts_steps(setting):
     nodes = {name: writes(log=[name]) for name in "abcde"}
     config = setting.config | {"recursion_limit": 3}
-    wide = setting.compile(side_by_side(setting, log_field(setting), **nodes))
+    wide = setting.compile(setting.side_by_side(log_field(setting), **nodes))
     assert wide.invoke({"log": []}, config) == {"log": list(nodes)}
     with pytest.raises(GraphRecursionError):
         setting.line(log_field(setting), *nodes.values()).invoke({"log": []}, config)
@@ -425,6 +411,10 @@ def test_code_before_the_last_interrupt_runs_again(setting):
 
 @rule("keeps the updates of the nodes that finished", "runs only the nodes that did not finish")
 def test_a_failed_step_keeps_the_finished_updates(setting):
+    try_resuming(setting)
+
+
+def try_resuming(setting):
     calls = []
 
     def good(state):
@@ -437,7 +427,7 @@ def test_a_failed_step_keeps_the_finished_updates(setting):
             raise OSError
         return {"log": ["flaky"]}
 
-    graph = side_by_side(setting, log_field(setting), a=good, b=flaky).compile(InMemorySaver())
+    graph = setting.side_by_side(log_field(setting), a=good, b=flaky).compile(InMemorySaver())
     config = setting.config | {"max_concurrency": 1}
     with pytest.raises(OSError):
         graph.invoke({"log": []}, config)
@@ -453,7 +443,7 @@ def test_an_update_that_cannot_be_merged_stays_until_a_new_input(setting, bad, e
         return bad if state["log"] == ["first"] else {}
 
     hints = log_field(setting) | {"item": setting.hint(str)}
-    graph = side_by_side(setting, hints, a=write, b=write).compile(InMemorySaver())
+    graph = setting.side_by_side(hints, a=write, b=write).compile(InMemorySaver())
     for given in ({"log": ["first"]}, None):
         with pytest.raises(error):
             graph.invoke(given, setting.config)

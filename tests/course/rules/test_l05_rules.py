@@ -2,11 +2,10 @@
 
 import operator
 import threading
-from typing import TypedDict
 
 import pytest
 from langgraph.errors import InvalidUpdateError
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START
 from langgraph.types import Command, Overwrite, Send
 from tests.course.rules.trying import rule
 
@@ -17,17 +16,7 @@ def logs(name):
 
 def fan_out(setting, nodes, **fields):
     """A builder in which these nodes run in step 1. Its state has a `log`, and these other fields."""
-    builder = StateGraph(TypedDict("State", {"log": setting.hint(list, operator.add), **fields}))
-    for name, node in nodes.items():
-        builder.add_node(name, node)
-    # `setting.connect` cannot do this, because two routers from one place must have different names.
-    if setting.name == "router":
-        return builder.add_conditional_edges(START, lambda state: list(nodes))
-    if setting.name == "send":
-        return builder.add_conditional_edges(START, lambda state: [Send(name, state) for name in nodes])
-    for name in nodes:
-        builder.add_edge(START, name)
-    return builder
+    return setting.side_by_side({"log": setting.hint(list, operator.add), **fields}, **nodes)
 
 
 def run(setting, builder, **given):

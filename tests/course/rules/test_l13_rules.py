@@ -16,19 +16,6 @@ import statelab as sl
 from statelab.course.lessons.l13_build_the_engine import LESSON
 
 
-def side_by_side(setting, hints, **nodes):
-    builder = StateGraph(TypedDict("State", hints))
-    for name, node in nodes.items():
-        builder.add_node(name, node)
-    if setting.name == "router":
-        return builder.add_conditional_edges(START, lambda state: list(nodes))
-    if setting.name == "send":
-        return builder.add_conditional_edges(START, lambda state: [Send(name, state) for name in nodes])
-    for name in nodes:
-        builder.add_edge(START, name)
-    return builder
-
-
 def writes(**update):
     return lambda state: update
 
@@ -73,7 +60,7 @@ def test_a_sent_node_does_not_read_the_channels(setting):
 @rule("receives all the writes of a step in one call")
 def test_a_channel_receives_the_writes_of_a_step_together(setting):
     calls = []
-    builder = side_by_side(setting, {"bill": spied_on(setting.hint(int), calls)}, a=writes(bill=4), b=writes(bill=3))
+    builder = setting.side_by_side({"bill": spied_on(setting.hint(int), calls)}, a=writes(bill=4), b=writes(bill=3))
     assert setting.compile(builder).invoke({"bill": 10}, setting.config) == {"bill": 17}
     assert [call for call in calls if 4 in call or 3 in call] == [[4, 3]]
 
@@ -88,7 +75,7 @@ def test_a_channel_with_no_value_gets_no_empty_call(setting):
 
 @rule("or raise an error")
 def test_a_channel_without_a_reducer_refuses_two_writes(setting):
-    builder = side_by_side(setting, {"bill": setting.hint(int)}, a=writes(bill=1), b=writes(bill=1))
+    builder = setting.side_by_side({"bill": setting.hint(int)}, a=writes(bill=1), b=writes(bill=1))
     with pytest.raises(InvalidUpdateError):
         setting.compile(builder).invoke({}, setting.config)
 
@@ -105,7 +92,7 @@ def test_the_order_of_events_in_a_step(setting):
         events.append(f"node reads {state['bill']}")
         return {"bill": 3}
 
-    builder = side_by_side(setting, {"bill": setting.hint(int, add)}, a=node)
+    builder = setting.side_by_side({"bill": setting.hint(int, add)}, a=node)
     builder.add_conditional_edges("a", lambda state: events.append("router") or END)
     setting.compile(builder).invoke({"bill": 10}, setting.config)
     # The first "merge 3" is the router's preview. An optional field stores its first write without the reducer.
@@ -119,7 +106,7 @@ def test_updates_are_merged_by_name_unless_they_are_sent(setting):
         time.sleep(0.02)
         return {"tray": ["a"]}
 
-    builder = side_by_side(setting, {"tray": setting.hint(list, operator.add)}, z=writes(tray=["z"]), a=slow)
+    builder = setting.side_by_side({"tray": setting.hint(list, operator.add)}, z=writes(tray=["z"]), a=slow)
     tray = setting.compile(builder).invoke({}, setting.config)["tray"]
     assert tray == (["z", "a"] if setting.name == "send" else ["a", "z"])
 
@@ -137,7 +124,7 @@ def tray_that_the_router_reads(setting, reducer):
     """The router follows `tea`, and `cake` has a router too. Only one node runs at a time."""
     seen = {}
     hints = {"tray": setting.hint(list, reducer)}
-    builder = side_by_side(setting, hints, cake=writes(tray=["cake"]), tea=writes(tray=["tea"]))
+    builder = setting.side_by_side(hints, cake=writes(tray=["cake"]), tea=writes(tray=["tea"]))
     builder.add_conditional_edges("cake", lambda state: END)
     builder.add_conditional_edges("tea", lambda state: seen.update(tray=list(state["tray"])) or END)
     setting.compile(builder).invoke({"tray": ["menu"]}, {**setting.config, "max_concurrency": 1})

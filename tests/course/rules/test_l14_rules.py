@@ -10,7 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.errors import GraphRecursionError, InvalidUpdateError
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, Overwrite, Send, interrupt
-from tests.course.rules.test_cheat_sheet_rules import log_field, side_by_side
+from tests.course.rules.test_cheat_sheet_rules import log_field, try_resuming
 from tests.course.rules.trying import rule
 from tests.course.test_capstone import solved_notebook
 
@@ -74,7 +74,7 @@ def test_a_reducer_that_needs_tuples_fails_only_after_a_load(setting, notebook):
 @rule("An exception stops the run", "Return an expected failure as an update")
 def test_one_exception_ends_the_run_and_an_update_does_not(setting):
     def run(bad):
-        builder = side_by_side(setting, log_field(setting), a=lambda state: {"log": ["good"]}, b=bad)
+        builder = setting.side_by_side(log_field(setting), a=lambda state: {"log": ["good"]}, b=bad)
         return setting.compile(builder).invoke({"log": []}, setting.config)
 
     with pytest.raises(ZeroDivisionError):
@@ -84,32 +84,14 @@ def test_one_exception_ends_the_run_and_an_update_does_not(setting):
 
 @rule("a checkpointer keeps the updates of the parallel nodes that finished", "does not run the finished `Send`s again")
 def test_resuming_a_failed_step_runs_only_what_did_not_finish(setting):
-    calls = []
-
-    def good(state):
-        calls.append("good")
-        return {"log": ["good"]}
-
-    def flaky(state):
-        calls.append("flaky")
-        if calls.count("flaky") == 1:
-            raise OSError
-        return {"log": ["flaky"]}
-
-    graph = side_by_side(setting, log_field(setting), a=good, b=flaky).compile(InMemorySaver())
-    config = setting.config | {"max_concurrency": 1}
-    with pytest.raises(OSError):
-        graph.invoke({"log": []}, config)
-    assert graph.get_state(config).values == {"log": ["good"]}
-    assert graph.invoke(None, config) == {"log": ["good", "flaky"]}
-    assert calls == ["good", "flaky", "flaky"]
+    try_resuming(setting)
 
 
 @rule("A field with no reducer accepts only one write in a step")
 def test_writes_to_different_keys_of_a_plain_dict_conflict(setting):
     nodes = {"a": lambda state: {"log": {"a": 1}}, "b": lambda state: {"log": {"b": 1}}}
     with pytest.raises(InvalidUpdateError):
-        setting.compile(side_by_side(setting, {"log": setting.hint(dict)}, **nodes)).invoke({"log": {}}, setting.config)
+        setting.compile(setting.side_by_side({"log": setting.hint(dict)}, **nodes)).invoke({"log": {}}, setting.config)
 
 
 @rule("Count a loop's attempts in the state")

@@ -53,6 +53,19 @@ class Setting:
         route.__name__ = f"to_{target}"  # Two routers after one node need different names.
         return builder.add_conditional_edges(source, route, [target])
 
+    def side_by_side(self, hints, **nodes):
+        """A builder whose nodes all run in the first step: by edges, by one router, or by Sends."""
+        builder = StateGraph(TypedDict("State", hints))
+        for name, node in nodes.items():
+            builder.add_node(name, node)
+        if self.name == "router":
+            return builder.add_conditional_edges(START, lambda state: list(nodes))
+        if self.name == "send":
+            return builder.add_conditional_edges(START, lambda state: [Send(name, state) for name in nodes])
+        for name in nodes:
+            builder.add_edge(START, name)
+        return builder
+
     def compile(self, builder, **options):
         if self.name == "checkpointer":
             options.setdefault("checkpointer", InMemorySaver())
