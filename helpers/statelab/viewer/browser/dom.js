@@ -1,6 +1,5 @@
 // Small builders for the page. Text only ever becomes a text node, so a value can never be taken for markup.
 
-
 const ROWS_AT_A_TIME = 50;
 
 /**

@@ -32,7 +32,9 @@ function parentLinks(context, run) {
   if (!run.parent) return [];
   const [number, step] = run.parent;
   const parent = context.data.runs[number];
-  const link = button(`${parent.title}, step ${step}`, () => context.go({ run: number, step, tab: "step", field: null }));
+  const link = button(`${parent.title}, step ${step}`, () =>
+    context.go({ run: number, step, tab: "step", field: null }),
+  );
   return [...parentLinks(context, parent), link, " › "];
 }
 
@@ -42,7 +44,9 @@ function parentLinks(context, run) {
  */
 function forkChanges(context, { original, changes, sentence }) {
   const lead = changes.length ? "The fork ends with " : "The fork ends with the same state as the original.";
-  const chips = changes.map(({ field, was, now }) => chip(context, field, now, ` (original: ${lastPart(context, was)})`));
+  const chips = changes.map(({ field, was, now }) =>
+    chip(context, field, now, ` (original: ${lastPart(context, was)})`),
+  );
   const link = button("Show the original", () => context.go({ run: original }));
   return [make("b", "", lead), ...chips, make("div", "sl-quiet", link, ` ${sentence}`)];
 }

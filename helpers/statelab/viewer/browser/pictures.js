@@ -76,7 +76,9 @@ export class PictureView {
     const scale = (this.picture?.width ?? 0) / box.width;
     const [pointerX, pointerY] = [(event.clientX - box.left) * scale, (event.clientY - box.top) * scale];
     const keys = (this.picture?.spots ?? [])
-      .filter(([, x, y, width, height]) => x <= pointerX && pointerX < x + width && y <= pointerY && pointerY < y + height)
+      .filter(
+        ([, x, y, width, height]) => x <= pointerX && pointerX < x + width && y <= pointerY && pointerY < y + height,
+      )
       .map(([key]) => key);
     return { step: keys.find((key) => typeof key === "number"), field: keys.find((key) => typeof key === "string") };
   }

@@ -20,11 +20,18 @@ export function searchPanel(context, query) {
     const opening = (at > BEFORE_A_MATCH ? "…" : "") + hit.text.slice(Math.max(at - BEFORE_A_MATCH, 0), at);
     const match = make("mark", "", hit.text.slice(at, at + wanted.length));
     const closing = hit.text.slice(at + wanted.length, at + wanted.length + AFTER_A_MATCH);
-    const made = line(button(hit.label, () => context.go(hit.place)), make("div", "sl-said", opening, match, closing));
+    const made = line(
+      button(hit.label, () => context.go(hit.place)),
+      make("div", "sl-said", opening, match, closing),
+    );
     made.classList.add("sl-widest");
     return made;
   };
-  const total = make("div", "", quiet(hits.length ? counted(hits.length, "result") : "Nothing in this run has that text."));
+  const total = make(
+    "div",
+    "",
+    quiet(hits.length ? counted(hits.length, "result") : "Nothing in this run has that text."),
+  );
   total.role = "status";
   return [total, rows(hits, row)];
 }
@@ -67,7 +74,8 @@ function* hitsFor({ data, values }, wanted) {
         sentBefore.add(reveal);
         return [hit(what, node.text, { field, reveal })];
       };
-      for (const merge of merges) if (merge.left !== merge.result) yield* inValue(merge.field, merge.right, merge.field);
+      for (const merge of merges)
+        if (merge.left !== merge.result) yield* inValue(merge.field, merge.right, merge.field);
       for (const task of tasks) {
         if (matches(task.node)) nodeHits.push(hit("node", task.node));
         if (task.error && matches(task.error)) yield hit("error", task.error);

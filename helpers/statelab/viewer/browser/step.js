@@ -4,7 +4,6 @@ import { button, counted, fold, line, make, prose, quiet, rows } from "./dom.js"
 import { PictureView } from "./pictures.js";
 import { creditsFor, difference, tree } from "./trees.js";
 
-
 const IN_A_CALL = 44; // Characters for each of a reducer's arguments, when the call is written on one line.
 const FEW_IDLE_WRITES = 2; // More writes than this that change nothing are folded away.
 
@@ -18,13 +17,19 @@ export function stepPanel(context) {
   const step = run.steps[place.step];
   const findings = place.run === 0 ? (data.findings ?? []).filter((each) => each.step === place.step) : [];
   const tasks = [...step.tasks].sort((a, b) => Number(!a.error) - Number(!b.error));
-  const nodes = make("div", "sl-tasks", rows(tasks, (task) => taskBlock(context, task)));
+  const nodes = make(
+    "div",
+    "sl-tasks",
+    rows(tasks, (task) => taskBlock(context, task)),
+  );
   const merges = section("merges", ...mergesOf(context, step));
   const state = isSmall
     ? section("state afterwards", stateOf(context, step))
     : lastingFold(context, "state afterwards", () => [stateOf(context, step)]);
   // A small graph is read in the order in which things happen. In a large one, the reader is looking for a change.
-  const body = isSmall ? make("div", "sl-halves", nodes, make("div", "", merges, state)) : make("div", "", merges, nodes, state);
+  const body = isSmall
+    ? make("div", "sl-halves", nodes, make("div", "", merges, state))
+    : make("div", "", merges, nodes, state);
   const found = findings.map((each) => findingBlock(context, each));
   const notes = run.notes.map((note) => make("div", "sl-quiet", note));
   return [...warnings(step), ...found, body, ...notes, graphFold(context, run, step)];
@@ -55,15 +60,21 @@ export function mergeWords(context, merge, namesWriter) {
       replace: [strong(right), " replaces ", plain(left)],
       overwrite: [strong(result), " overwrites ", plain(left), ", with no reducer call"],
       ignored: ["✕ ", plain(right), " is ignored, because of the Overwrite"],
-      refused: rule === "replace" ? ["✕ ", plain(right), " is refused"] : ["✕ ", plain(`${rule}(${left}, ${right})`), " raised"],
+      refused:
+        rule === "replace"
+          ? ["✕ ", plain(right), " is refused"]
+          : ["✕ ", plain(`${rule}(${left}, ${right})`), " raised"],
     }[merge.how];
     return make("div", "", ...words, from, !isShort && tree(context, merge.right, { lead: quiet("written ") }));
   }
-  const verb = { reduce: rule, batch: rule, first: "first value", replace: "replaced", overwrite: "overwritten" }[merge.how];
+  const verb = { reduce: rule, batch: rule, first: "first value", replace: "replaced", overwrite: "overwritten" }[
+    merge.how
+  ];
   const sizes = [merge.left, merge.result].every((ref) => values.isCollection(ref))
     ? `: ${values.items(merge.left).length} → ${counted(values.items(merge.result).length, "item")}`
     : "";
-  const change = merge.left === merge.result ? quiet(", with no change") : difference(context, merge.left, merge.result);
+  const change =
+    merge.left === merge.result ? quiet(", with no change") : difference(context, merge.left, merge.result);
   return make("div", "", quiet(`${verb}${sizes}`), from, change);
 }
 
@@ -75,7 +86,8 @@ export function findingBlock(context, finding) {
   const number = (context.data.findings ?? []).indexOf(finding) + 1;
   const { step, field } = finding;
   const isHere = context.place.tab === "step";
-  const link = !isHere && step !== null && button(`Go to step ${step}`, () => context.go({ run: 0, step, field, tab: "step" }));
+  const link =
+    !isHere && step !== null && button(`Go to step ${step}`, () => context.go({ run: 0, step, field, tab: "step" }));
   const heading = make("b", "", `${number}. ${finding.level} · ${finding.kind} `);
   const fix = make("div", "", make("b", "", "Fix: "), prose(finding.fix), " ", link);
   return make("div", `sl-finding sl-${finding.level}`, heading, prose(finding.message), fix);
@@ -93,7 +105,10 @@ export function callRows(context, call) {
   const wanted = messages.findIndex((item) => values.contains(item, place.reveal));
   const reused = call.reused && quiet(" (reused: the model was not called)");
   return [
-    line("sent", rows(messages, (message) => tree(context, message), wanted)),
+    line(
+      "sent",
+      rows(messages, (message) => tree(context, message), wanted),
+    ),
     line("reply", call.error ? make("span", "sl-bad", `✕ ${call.error}`) : tree(context, call.reply, { tail: reused })),
   ];
 }
@@ -128,7 +143,8 @@ function section(title, ...contents) {
 /** @param {Step} step */
 function warnings(step) {
   const joins = (step.joins ?? []).map(
-    ({ node, arrived, missing }) => `${node} is waiting for ${missing.join(", ")}. Finished so far: ${arrived.join(", ")}.`,
+    ({ node, arrived, missing }) =>
+      `${node} is waiting for ${missing.join(", ")}. Finished so far: ${arrived.join(", ")}.`,
   );
   const tone = step.status === "failed" ? "sl-bad" : "sl-paused";
   return [step.remark, ...joins].map((text) => text && make("div", `sl-warning-line ${tone}`, text));
@@ -166,12 +182,19 @@ function mergesOf(context, step) {
   const isIdle = (merge) => merge.left === merge.result && merge.how !== "ignored" && merge.how !== "refused";
   const idle = merges.filter(isIdle).length > FEW_IDLE_WRITES ? merges.filter(isIdle) : [];
   const real = idle.length ? merges.filter((merge) => !isIdle(merge)) : merges;
-  const edits = (step.edits ?? []).map((edit) => row(edit.field, tree(context, edit.value, { lead: `✎ set by ${step.editor} to ` })));
+  const edits = (step.edits ?? []).map((edit) =>
+    row(edit.field, tree(context, edit.value, { lead: `✎ set by ${step.editor} to ` })),
+  );
   const isIdleChosen = idle.some((merge) => merge.field === field);
   return [
-    rows(real, mergeRow, real.findIndex((merge) => merge.field === field)),
+    rows(
+      real,
+      mergeRow,
+      real.findIndex((merge) => merge.field === field),
+    ),
     ...edits,
-    idle.length > 0 && fold([quiet(`${idle.length} writes changed nothing`)], () => [rows(idle, mergeRow)], isIdleChosen),
+    idle.length > 0 &&
+      fold([quiet(`${idle.length} writes changed nothing`)], () => [rows(idle, mergeRow)], isIdleChosen),
     !merges.length && !edits.length && quiet("No field was written."),
   ];
 }
@@ -204,6 +227,7 @@ function stateOf(context, step) {
 function taskBlock(context, task) {
   const { data, values } = context;
   // A search's result is opened where it was written, and not again in all that was read.
+  /** @type {Context} */
   const unmarked = { ...context, place: { ...context.place, reveal: null } };
   /** @param {string} label @param {Ref} ref */
   const shown = (label, ref, from = unmarked) => ref != null && line(label, tree(from, ref));
@@ -215,12 +239,18 @@ function taskBlock(context, task) {
   const calls = (task.calls ?? []).map((call) => {
     const summary = `${call.model ?? "The model"} was sent ${counted(values.items(call.messages).length, "message")}`;
     const isOpen = values.contains(call.messages, context.place.reveal);
-    return line("model call", fold([summary, call.reused && quiet(" (reply reused)")], () => callRows(context, call), isOpen));
+    return line(
+      "model call",
+      fold([summary, call.reused && quiet(" (reply reused)")], () => callRows(context, call), isOpen),
+    );
   });
   const subgraphs = (task.subgraphs ?? []).map((run, index, all) => {
     const which = all.length > 1 ? ` ${index + 1}` : "";
     const words = `Open subgraph${which} (${counted(data.runs[run].steps.length, "step")})`;
-    return line("inside", button(words, () => context.go({ run, step: 1, tab: "step", field: null })));
+    return line(
+      "inside",
+      button(words, () => context.go({ run, step: 1, tab: "step", field: null })),
+    );
   });
   return make(
     "div",
@@ -236,7 +266,9 @@ function taskBlock(context, task) {
     shown("returned", task.returned),
     shown("wrote", task.wrote),
     bad(shown("✕ dropped", task.dropped, context)),
-    ...(task.mutations ?? []).map((each) => bad(line("⚠ in place", each.sentence, difference(context, each.before, each.after)))),
+    ...(task.mutations ?? []).map((each) =>
+      bad(line("⚠ in place", each.sentence, difference(context, each.before, each.after))),
+    ),
     ...(task.routers ?? []).flatMap((each) => [shown("router read", each.read), shown("router gave", each.chose)]),
     task.targets && line("routed to", make("code", "", task.targets.join(", "))),
     sends.length > 0 && line("sent", rows(sends, sendRow)),

@@ -81,9 +81,21 @@ function historyPanel(context) {
     const [before, after] = [step.before, step.state].map((state) => values.entries(state).get(field));
     const isUnexplained = before !== after && !merges.length && !edits.length;
     return [
-      ...merges.map((merge) => ({ index, who: merge.writer, isIdle: merge.left === merge.result, words: () => mergeWords(context, merge, false) })),
-      ...edits.map((edit) => ({ index, who: step.editor ?? "", isIdle: false, words: () => tree(context, edit.value) })),
-      ...(isUnexplained ? [{ index, who: "no write", isIdle: false, words: () => tree(context, after, { lead: quiet("became ") }) }] : []),
+      ...merges.map((merge) => ({
+        index,
+        who: merge.writer,
+        isIdle: merge.left === merge.result,
+        words: () => mergeWords(context, merge, false),
+      })),
+      ...edits.map((edit) => ({
+        index,
+        who: step.editor ?? "",
+        isIdle: false,
+        words: () => tree(context, edit.value),
+      })),
+      ...(isUnexplained
+        ? [{ index, who: "no write", isIdle: false, words: () => tree(context, after, { lead: quiet("became ") }) }]
+        : []),
     ];
   });
   /** @param {typeof writes} some */
@@ -107,7 +119,9 @@ function historyPanel(context) {
 /** @param {Context} context */
 function callsPanel(context) {
   const { data, place, values } = context;
-  const calls = tasksOf(context).flatMap(({ task, index }) => (task.calls ?? []).map((call) => ({ call, task, index })));
+  const calls = tasksOf(context).flatMap(({ task, index }) =>
+    (task.calls ?? []).map((call) => ({ call, task, index })),
+  );
   /** @param {(typeof calls)[number]} each */
   const row = ({ call, task, index }) => {
     // The conversation in the state is the field that has the most messages in common with the call.
@@ -127,17 +141,31 @@ function callsPanel(context) {
     const unsent = source?.items.filter((item) => !sent.has(item)) ?? [];
     const contents = () => [
       ...callRows(context, call),
-      unsent.length > 0 && line("not sent", rows(unsent, (item) => tree(context, item))),
+      unsent.length > 0 &&
+        line(
+          "not sent",
+          rows(unsent, (item) => tree(context, item)),
+        ),
     ];
     return stepRow(context, index, stepLink(context, index, task.node), fold(summary, contents, index === place.step));
   };
-  return [rows(calls, row, calls.findIndex((each) => each.index >= place.step))];
+  return [
+    rows(
+      calls,
+      row,
+      calls.findIndex((each) => each.index >= place.step),
+    ),
+  ];
 }
 
 /** @param {Context} context */
 function pausesPanel(context) {
   const asking = tasksOf(context).filter(({ task }) => task.questions);
-  return [rows(asking, ({ task, index }) => stepRow(context, index, stepLink(context, index, task.node), ...questionRows(context, task)))];
+  return [
+    rows(asking, ({ task, index }) =>
+      stepRow(context, index, stepLink(context, index, task.node), ...questionRows(context, task)),
+    ),
+  ];
 }
 
 /** @param {Context} context */
@@ -157,7 +185,13 @@ function subgraphsPanel(context) {
     const { title, parent, steps, ending } = runs[run];
     const link = button(title, () => context.go({ run, step: 1, tab: "step", field: null }));
     const where = quiet(` in step ${parent?.[1]}, ${counted(steps.length, "step")} `);
-    const made = make("div", "sl-leaf", link, where, ending.tone !== "done" && make("span", `sl-${ending.tone}`, ending.text));
+    const made = make(
+      "div",
+      "sl-leaf",
+      link,
+      where,
+      ending.tone !== "done" && make("span", `sl-${ending.tone}`, ending.text),
+    );
     made.style.marginLeft = `${depth * 20}px`;
     return made;
   };
@@ -168,6 +202,7 @@ function subgraphsPanel(context) {
 function findingsPanel(context) {
   const findings = context.data.findings ?? [];
   const notes = context.data.unchecked.map((note) => make("div", "sl-quiet", note));
-  const none = !findings.length && make("div", "", "No findings. A bug that depends on what you intended can still be there.");
+  const none =
+    !findings.length && make("div", "", "No findings. A bug that depends on what you intended can still be there.");
   return [none, ...findings.map((each) => findingBlock(context, each)), ...notes];
 }

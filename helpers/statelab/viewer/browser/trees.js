@@ -23,7 +23,13 @@ export function tree(context, ref, { lead, tail, isOpen = false, credits } = {})
   }
   const isWanted = values.contains(ref, place.reveal);
   if (ref == null || !node || (values.fits(ref, ONE_LINE) && !(credits && values.items(ref).length > 1))) {
-    return make("div", isWanted ? "sl-leaf sl-found" : "sl-leaf", lead, make("code", "", values.brief(ref, ONE_LINE)), tail);
+    return make(
+      "div",
+      isWanted ? "sl-leaf sl-found" : "sl-leaf",
+      lead,
+      make("code", "", values.brief(ref, ONE_LINE)),
+      tail,
+    );
   }
   const summary =
     node.kind === "message"
@@ -59,7 +65,12 @@ export function difference(context, before, after) {
   if (!real.length) return tree(context, after, { lead: quiet("the same items, in another order or container: ") });
   if (kept.length <= FEW_UNCHANGED) return rows(changes, row);
   const wanted = real.findIndex((change) => values.contains(change.item, context.place.reveal));
-  return make("div", "", rows(real, row, wanted), fold([quiet(`${kept.length} unchanged`)], () => [rows(kept, row)]));
+  return make(
+    "div",
+    "",
+    rows(real, row, wanted),
+    fold([quiet(`${kept.length} unchanged`)], () => [rows(kept, row)]),
+  );
 }
 
 /**
@@ -85,16 +96,30 @@ export function creditsFor(context, field) {
  */
 function changeRow(context, { mark, item, was }) {
   const { values } = context;
-  const [tone, word] = { "+": ["added", "added"], "−": ["removed", "removed"], "~": ["edited", "changed"], "=": ["kept", "unchanged"] }[mark];
+  const [tone, word] = {
+    "+": ["added", "added"],
+    "−": ["removed", "removed"],
+    "~": ["edited", "changed"],
+    "=": ["kept", "unchanged"],
+  }[mark];
   const lead = make("span", "sl-mark", mark === "=" ? "" : mark);
   lead.title = word;
   if (was === undefined) return make("div", `sl-${tone}`, tree(context, item, { lead }));
   const [old, now] = [values.nodes[was], values.nodes[item]];
   if (old.kind !== "entry" || now.kind !== "entry") {
-    return make("div", "sl-edited", tree(context, item, { lead }), make("div", "sl-inside", difference(context, was, item)));
+    return make(
+      "div",
+      "sl-edited",
+      tree(context, item, { lead }),
+      make("div", "sl-inside", difference(context, was, item)),
+    );
   }
   if (values.fits(old.value, ONE_LINE / 2) && values.fits(now.value, ONE_LINE / 2)) {
-    return make("div", "sl-edited", tree(context, item, { lead, tail: quiet(` was ${values.brief(old.value, ONE_LINE)}`) }));
+    return make(
+      "div",
+      "sl-edited",
+      tree(context, item, { lead, tail: quiet(` was ${values.brief(old.value, ONE_LINE)}`) }),
+    );
   }
   const heading = make("div", "sl-leaf", lead, keyOf(now));
   return make("div", "sl-edited", heading, make("div", "sl-inside", difference(context, old.value, now.value)));
@@ -151,7 +176,11 @@ function sizeOf({ values }, ref) {
   let node = values.nodes[ref];
   if (node.kind === "collection") return make("span", "sl-size", counted(values.items(ref).length, "item"));
   if (node.kind === "message") node = values.nodes[values.entries(node.value).get("content") ?? ref];
-  return node.kind === "text" && node.text.length > ONE_LINE && make("span", "sl-size", counted(node.text.length, "character"));
+  return (
+    node.kind === "text" &&
+    node.text.length > ONE_LINE &&
+    make("span", "sl-size", counted(node.text.length, "character"))
+  );
 }
 
 /**

@@ -1,4 +1,4 @@
-// The viewer: step controls, the pictures, and the detail below them. The default export makes it a Jupyter widget.
+// The viewer: step controls, the pictures, and the detail below them.
 
 import { button, make } from "./dom.js";
 import { endingLine } from "./ending.js";
@@ -35,10 +35,16 @@ export class Viewer {
     this.slider = Object.assign(make("input", "sl-slider"), { type: "range", min: "0", ariaLabel: "step" });
     this.slider.addEventListener("input", () => this.#step(this.slider.valueAsNumber));
     this.position = make("div", "sl-position");
-    this.query = Object.assign(make("input", "sl-search"), { type: "search", placeholder: "Find a field, node or text" });
+    this.query = Object.assign(make("input", "sl-search"), {
+      type: "search",
+      placeholder: "Find a field, node or text",
+    });
     this.query.ariaLabel = this.query.placeholder;
     this.query.addEventListener("input", () => this.go({ tab: this.query.value.trim() ? "search" : "step" }));
-    this.query.addEventListener("keydown", (event) => event.key === "Enter" && this.detail.querySelector("button")?.click());
+    this.query.addEventListener(
+      "keydown",
+      (event) => event.key === "Enter" && this.detail.querySelector("button")?.click(),
+    );
     const bar = make(
       "div",
       "sl-bar",
@@ -88,7 +94,10 @@ export class Viewer {
     if (!run.steps.length) return this.ending.replaceChildren(run.ending.text);
     place.step = Math.max(0, Math.min(place.step, run.steps.length - 1));
     const [top] = data.runs;
-    const isSmall = top.steps.length <= SMALL_RUN.steps && top.fields.length <= SMALL_RUN.fields && data.runs.length <= SMALL_RUN.runs;
+    const isSmall =
+      top.steps.length <= SMALL_RUN.steps &&
+      top.fields.length <= SMALL_RUN.fields &&
+      data.runs.length <= SMALL_RUN.runs;
     /** @type {Context} */
     const context = { data, values: this.#values, place, isSmall, folds: this.#folds, go: (next) => this.go(next) };
     const hadFocus = this.root.contains(document.activeElement) && document.activeElement;
@@ -137,7 +146,7 @@ export class Viewer {
 
   #outerStep() {
     let { run, step } = this.#place;
-    for (let parent; (parent = this.#data?.runs[run].parent); ) [run, step] = parent;
+    for (let parent; (parent = this.#data?.runs[run].parent);) [run, step] = parent;
     return step;
   }
 
@@ -172,7 +181,9 @@ export class Viewer {
     const chosen = tabs.find((tab) => tab.id === place.tab) ?? tabs[0];
     place.tab = chosen.id;
     const buttons = tabs.map((tab) => {
-      const made = button(tab.title, () => this.go({ tab: tab.id }), { classes: tab.isUrgent ? "sl-tab sl-bad" : "sl-tab" });
+      const made = button(tab.title, () => this.go({ tab: tab.id }), {
+        classes: tab.isUrgent ? "sl-tab sl-bad" : "sl-tab",
+      });
       made.ariaPressed = String(tab === chosen);
       made.dataset.keep = tab.id;
       return made;
@@ -204,44 +215,3 @@ export class Viewer {
     (twin instanceof HTMLElement ? twin : this.detail).focus({ preventScroll: true });
   }
 }
-
-/**
- * A notebook takes plain keys as commands, and `m` on a closed menu would turn the cell into text. Only the keys that
- * run a cell or leave it are let through.
- * @param {KeyboardEvent} event
- */
-function keepFromNotebook(event) {
-  const isForNotebook = event.ctrlKey || event.metaKey || event.key === "Escape" || (event.key === "Enter" && (event.shiftKey || event.altKey));
-  if (!isForNotebook) event.stopPropagation();
-}
-
-export default {
-  /** @param {{model: WidgetModel, el: HTMLElement}} widget */
-  render({ model, el }) {
-    const viewer = new Viewer(el, {
-      moved(step) {
-        if (model.get("step") === step) return;
-        model.set("step", step);
-        model.save_changes();
-      },
-    });
-    const draw = () => {
-      const { data, place } = model.get("shown");
-      el.hidden = !data;
-      if (data) viewer.show(JSON.parse(data), place);
-    };
-    const redraw = () => {
-      draw();
-      // The edit that led to this run is in the explorer, so bring both it and its result onto the screen.
-      const explorer = el.closest(".statelab-explorer");
-      if (explorer?.contains(document.activeElement)) explorer.scrollIntoView({ block: "nearest" });
-    };
-    el.addEventListener("keydown", keepFromNotebook);
-    model.on("change:shown", redraw);
-    draw();
-    return () => {
-      viewer.stop();
-      model.off("change:shown", redraw);
-    };
-  },
-};
