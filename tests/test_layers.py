@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "recording": {"model"},
     "diagnosis": {"model", "phrasing"},
     "drawing": {"model", "phrasing", "recording"},
-    "viewer": {"model", "phrasing", "diagnosis", "drawing"},
+    "viewer": {"model", "phrasing", "recording", "diagnosis", "drawing"},
     "widgets": {"model", "phrasing", "recording", "diagnosis", "drawing", "viewer"},
     "course": {"model", "phrasing", "recording", "diagnosis", "drawing", "widgets"},
 }

@@ -120,6 +120,23 @@ def test_the_command_records_a_program(project):
     assert project.output_of("import statelab as sl; print(sl.load('recorded.json').output)") == "{'spent': 10}\n"
 
 
+def test_a_page_without_matplotlib_is_refused_before_the_program_runs(project):
+    recorded = project.run("statelab", "record", "-o", "run.html", "app.py")
+    assert (recorded.returncode, recorded.stdout) == (1, "") and "Traceback" not in recorded.stderr
+    saving = "import statelab as sl; from app import graph; sl.trace(graph, {'spent': 1}).save('run.html')"
+    saved = project.run("python", "-c", saving)
+    assert all("pip install matplotlib" in each.stderr.splitlines()[-1] for each in (recorded, saved))
+    assert not (project.folder / "run.html").exists()
+
+
+def test_it_carries_the_files_that_run_in_a_browser(project):
+    package = Path(project.output_of("import statelab; print(statelab.__path__[0])").strip())
+    source = ROOT / "helpers/statelab"
+    wanted = {path.relative_to(source) for kind in ("js", "css") for path in source.rglob(f"*.{kind}")}
+    assert Path("viewer/browser/viewer.js") in wanted
+    assert [name for name in wanted if not (package / name).is_file()] == []
+
+
 def test_a_name_whose_package_is_missing_says_what_to_install(project):
     _, refused = json.loads(project.output_of(EVERY_NAME))
     assert "pip install matplotlib" in refused["timeline"]

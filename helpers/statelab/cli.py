@@ -64,7 +64,9 @@ def _parser() -> argparse.ArgumentParser:
         help="run a Python program, record its graphs and print the findings",
         epilog="With several traces, the second is saved as FILE-2, and so on.",
     )
-    record.add_argument("-o", dest="output", metavar="FILE", type=_path, help="save the trace, as in run.json")
+    record.add_argument(
+        "-o", dest="output", metavar="FILE", type=_path, help="save as run.json for sl.load, or run.html for a browser"
+    )
     record.add_argument(
         "--redact", metavar="FIELD", action="append", default=[], help="hide this field's values; may be repeated"
     )

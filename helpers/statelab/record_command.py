@@ -7,18 +7,18 @@ import sys
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from statelab.diagnosis.diagnosing import diagnose
 from statelab.model.loading import from_document
 from statelab.model.records import Trace
-from statelab.model.saving import as_document
+from statelab.model.saving import SUFFIXES, as_document, is_page
 from statelab.phrasing import clean, count
 from statelab.recording.programs.listening import Recording, record
 
 Status = int | str | None  # As `sys.exit` takes it.
 
-_SUFFIXES = (".json",)
 _INTERRUPTED = 130  # The status with which a shell reports Ctrl-C.
 
 
@@ -35,10 +35,16 @@ def record_program(program: Program, output: Path | None, redact: Sequence[str])
         return f"statelab: There is no file {program.target}. To run a module, use -m."
     if output:
         output = output.absolute()  # The program may change the working folder.
-        if output.suffix.lower() not in _SUFFIXES:
-            return f"statelab: The name after -o must end in {' or '.join(_SUFFIXES)}."
+        if output.suffix.lower() not in SUFFIXES:
+            return f"statelab: The name after -o must end in {' or '.join(SUFFIXES)}."
         if not output.parent.is_dir() or not os.access(output.parent, os.W_OK):
             return f"statelab: {output.parent} is not a folder that can be written to."
+        # matplotlib is only looked for. Importing it here would make it miss the settings that the program gives it.
+        if is_page(output) and not find_spec("matplotlib"):
+            return (
+                "statelab: A page needs matplotlib for its pictures, so the program was not run. "
+                "Save as .json, or run: python -m pip install matplotlib"
+            )
     with record() as runs:
         status = _run(program)
     sys.stdout.flush()

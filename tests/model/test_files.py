@@ -64,8 +64,8 @@ def test_a_loaded_trace_says_why_it_cannot_run(tmp_path):
         reloaded(writing(1), tmp_path).fork(0)
 
 
-@pytest.mark.parametrize("name", ["run.html", "run", "run.json.gz"])
-def test_only_json_is_written(name, tmp_path):
+@pytest.mark.parametrize("name", ["run.txt", "run", "run.json.gz"])
+def test_only_json_and_html_are_written(name, tmp_path):
     with pytest.raises(ValueError, match=r"must end in \.json"):
         writing(1).save(tmp_path / name)
     assert list(tmp_path.iterdir()) == []

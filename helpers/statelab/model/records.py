@@ -274,7 +274,7 @@ class Trace:
         untracked: bool = False,
         redact: Iterable[str] = (),
     ) -> None:
-        """Write a .json file that `sl.load` opens.
+        """Write a .json file that `sl.load` opens, or an .html page that shows the run in any browser.
 
         The context and the values of untracked fields are left out unless you ask for them. `redact` names fields or
         keys to remove wherever they appear, with their text where it was copied.

@@ -7,6 +7,7 @@ import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +19,19 @@ from statelab.model.trace_file.reader import read_table
 from statelab.model.trace_file.writer import Writer
 from statelab.model.updates import entries, offered
 
+SUFFIXES = (".json", ".html")
+
 
 def save(run: Any, path: str | os.PathLike[str], *, context: bool, untracked: bool, redact: Iterable[str]) -> None:
     """Write the file whole, or leave what was at the path as it is."""
     path = Path(path).expanduser()
-    if path.suffix.lower() != ".json":
-        raise ValueError(f"A trace is saved as JSON, so the name must end in .json. {path.name!r} does not.")
+    if path.suffix.lower() not in SUFFIXES:
+        raise ValueError(
+            f"The name must end in .json, for sl.load, or in .html, for a browser. {path.name!r} does not."
+        )
+    as_bytes = _page_bytes if is_page(path) else _json_bytes
     try:
-        data = _as_bytes(as_document(run, context=context, untracked=untracked, redact=redact))
+        data = as_bytes(as_document(run, context=context, untracked=untracked, redact=redact))
     except TraceFileError as error:
         raise TraceFileError(f"Cannot save this trace. {error} To leave a field out, name it in redact=.") from None
     try:
@@ -33,6 +39,10 @@ def save(run: Any, path: str | os.PathLike[str], *, context: bool, untracked: bo
     except OSError as error:
         reason = error.strerror if path.parent.is_dir() else f"There is no folder {str(path.parent)!r}"
         raise TraceFileError(f"Cannot save {str(path)!r}. {reason}.") from error
+
+
+def is_page(path: Path) -> bool:
+    return path.suffix.lower() == ".html"
 
 
 def as_document(
@@ -106,7 +116,14 @@ def _named_values(trace: Any) -> Iterator[tuple[str, Any]]:
             yield from (entries(holder) or {}).items()
 
 
-def _as_bytes(document: dict[str, Any]) -> bytes:
+def _page_bytes(document: dict[str, Any]) -> bytes:
+    # This is the one place where model/ reaches a layer above it. The writer is loaded by name, and only when a page is
+    # asked for, because it imports this package and needs matplotlib, which a JSON file does not.
+    page: str = import_module("statelab.viewer.saved_pages").page_of_document(document)
+    return page.encode(errors="backslashreplace")
+
+
+def _json_bytes(document: dict[str, Any]) -> bytes:
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":")) + "\n"
     # UTF-8 has no bytes for half of a surrogate pair. The escape that Python writes for one is also JSON's.
     data = text.encode(errors="backslashreplace")

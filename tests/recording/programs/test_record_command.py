@@ -69,6 +69,14 @@ def test_a_module_can_be_recorded_and_a_field_hidden_from_the_file_and_the_findi
     assert CARD not in done.stderr + (project / "run-2.json").read_text(encoding="utf-8")
 
 
+def test_each_trace_can_be_saved_as_a_page_with_a_field_hidden(project):
+    done = record("-o", "run.html", "--redact", "card", "app.py")
+    assert done.returncode == 0, done.stderr
+    chat, bill = ((project / name).read_text(encoding="utf-8") for name in ("run.html", "run-2.html"))
+    assert chat.startswith("<!doctype html>") and "Hello" in chat
+    assert "dropped_key" in bill and CARD not in bill
+
+
 def test_a_misspelt_name_to_redact_lets_nothing_out(project):
     done = record("-o", "run.json", "--redact", "cards", "app.py")
     assert done.returncode == 1 and "'cards'" in done.stderr and CARD not in done.stderr
