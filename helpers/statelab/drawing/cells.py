@@ -49,6 +49,8 @@ def cell_of(run: Trace, step: Step, name: str, ids: MessageIds) -> Cell | None:
         Note(show(task.dropped[name], _NOTE_WIDTH), by(task.node)) for task in step.tasks if name in task.dropped
     ]
     if field is None:
+        if dropped and is_private(step, name):
+            return Cell("private", _few(dropped), "private")
         return Cell("lost", _few(dropped), "✕ dropped") if dropped else None
     before, after = step.before.get(name, ABSENT), step.state.get(name, ABSENT)
     merges = [merge for merge in step.merges if merge.field == name]
@@ -78,8 +80,14 @@ def cell_of(run: Trace, step: Step, name: str, ids: MessageIds) -> Cell | None:
         notes = [Note(f"= {show(each.after, _NOTE_WIDTH)}", by(task.node)) for task, each in mutations]
         return Cell("lost", _few(notes), "✕ not returned")
     if dropped:
-        return Cell("lost", (Note(f"✕ {cut(dropped[0].text, 14)} not let in"),), show(after, _VALUE_WIDTH))
+        return Cell("lost", (Note(f"✕ {cut(dropped[0].text, _LEFT_WIDTH)} not let in"),), show(after, _VALUE_WIDTH))
     return _unwritten(step, field, earlier, ids)
+
+
+def is_private(step: Step, key: str) -> bool:
+    """Whether a key that the state does not have came only from subgraphs that have it as a field of their own."""
+    givers = [task for task in step.tasks if key in task.dropped]
+    return all(any(key in child.fields for child in task.subgraphs) for task in givers)
 
 
 def _in_place(mutation: Mutation) -> str:

@@ -1,28 +1,27 @@
-"""A run as rows and columns: which steps and fields a timeline shows, and the words for each."""
+"""A run as rows and columns: the words for each step and each field of a timeline."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from langgraph.types import Command, Send
 
-from statelab.drawing.cells import Cell, brief, cell_of
+from statelab.drawing.cell_lines import changes_only
+from statelab.drawing.cells import Cell, brief, cell_of, is_private
 from statelab.drawing.items import MessageIds
-from statelab.drawing.pictures import text_table
+from statelab.drawing.node_names import short_names
+from statelab.drawing.pictures import text_lines, text_table
 from statelab.drawing.remarks import Remark, caveats, ending, has_reused_reply
 from statelab.model.declarations import Field
 from statelab.model.records import Step, Task, Trace
 from statelab.model.values import ABSENT
 from statelab.phrasing import clean, count, cut, cut_name, show, show_node, times
 
-MAX_STEPS = 16
-MAX_FIELDS = 12
-_ENDS = 4  # Steps shown at each end of a folded run.
 _PILLS = 4
-_FOCUSES = 2  # Each adds three steps to the ends, and together they must stay within MAX_STEPS.
 _STRAYS = 4  # Rows for keys that are not in the schema.
 _NAME_WIDTH = 22
+_FULL_NAME_WIDTH = 60
 
 
 class Pill(NamedTuple):
@@ -30,6 +29,7 @@ class Pill(NamedTuple):
 
     text: str
     style: Literal["ran", "input", "failed", "paused", "skipped"]
+    stands_for: int = 1  # More for a pill that counts the ones left out.
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,8 @@ class Row:
     label: str
     rule: str
     field: Field | None  # None for a key that is not in the schema.
+    is_dropped: bool = False  # Such a key was lost. Otherwise it is private to a subgraph.
+    lines: int | None = None  # The most lines that one of its cells may take.
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,58 +62,80 @@ class Column:
 class Grid:
     rows: tuple[Row, ...]
     columns: tuple[Column, ...]
-    remarks: tuple[Remark, ...]
+    remarks: tuple[Remark, ...] = ()
+    held: tuple[str, ...] = ()  # Each row's value before the first column, if that is not the run's first step.
+
+    def with_lines(self, lines: Mapping[int, int]) -> "Grid":
+        """The grid with only these rows, each limited to so many lines."""
+        kept = sorted(lines)
+        columns = tuple(
+            replace(each, cells=tuple(each.cells[r] for r in kept), holds=tuple(each.holds[r] for r in kept))
+            for each in self.columns
+        )
+        rows = tuple(replace(self.rows[r], lines=lines[r]) for r in kept)
+        return Grid(rows, columns, self.remarks, tuple(self.held[r] for r in kept) if self.held else ())
 
 
-def steps_to_show(total: int, wanted: Iterable[int] | None, focus: Iterable[int] = ()) -> list[int]:
-    """All of a short run; of a long one, its two ends and the steps around each `focus`."""
-    if wanted is not None:
-        if not isinstance(wanted, Iterable):
-            raise TypeError("Give steps as a range or a list of numbers, such as steps=range(10, 20).")
-        chosen = list(wanted)
-        shown = sorted({index % total for index in chosen if -total <= index < total})
-        if not shown:
-            raise IndexError(f"None of those steps is in this run, which has steps 0 to {total - 1}.")
-        return shown
-    if total <= MAX_STEPS:
-        return list(range(total))
-    near = {index + offset for index in list(focus)[:_FOCUSES] for offset in (-1, 0, 1)}
-    return sorted({*range(_ENDS), *range(total - _ENDS, total), *(index for index in near if 0 <= index < total)})
+class GridMaker:
+    """Makes the grids of one run. They agree on the short names of nodes and on the numbers of messages."""
 
+    def __init__(self, run: Trace, show_ids: bool) -> None:
+        self._run, self._ids = run, MessageIds(show_ids)
+        ran = (node for step in run.steps for node in step.nodes)
+        self._names = short_names({*run.blueprint.nodes, *ran}, _NAME_WIDTH)
 
-def fields_to_show(runs: Sequence[Trace], indices: list[int], first: Iterable[Any] = ()) -> list[str]:
-    """Every field or, of too many, those in `first` and those that the nodes of these steps write most."""
-    names = list(dict.fromkeys(name for run in runs for name in run.fields))
-    if len(names) <= MAX_FIELDS:
-        return names
-    steps = [run.steps[index] for run in runs for index in indices if index < len(run.steps)]
-    busy = Counter(merge.field for step in steps if not step.is_input for merge in step.merges)
-    wanted = {*first, *(name for step in steps for name in step.edits)}
-    ranked = sorted(names, key=lambda name: (name in wanted, busy[name]), reverse=True)
-    chosen = set(ranked[: MAX_FIELDS - 2])  # The sentence that names the others takes room too.
-    return [name for name in names if name in chosen]
+    def folded(self, indices: Sequence[int], names: Sequence[str], parent: Trace | None) -> Grid:
+        """These steps, a column for each run of steps that is left out, and the run's remarks."""
+        run = self._run
+        steps = [run.steps[index] for index in indices if index < len(run.steps)]
+        rows, hidden = self._rows(steps, names)
+        columns, expected = [], 0
+        for step in steps:
+            if step.index > expected:
+                columns.append(_gap(run, expected, step.index, rows))
+            columns.append(self._column(step, rows))
+            expected = step.index + 1
+        if expected < len(run.steps):
+            columns.append(_gap(run, expected, len(run.steps), rows))
+        hidden = [name for name in run.fields if name not in names] + hidden
+        return Grid(tuple(rows), tuple(columns), tuple(_remarks(run, hidden, parent)))
+
+    def part(self, indices: range, names: Sequence[str]) -> Grid:
+        """These steps and nothing else."""
+        steps = self._run.steps[indices.start : indices.stop]
+        rows, _ = self._rows(steps, names)
+        held = _holds(self._run.steps[indices.start - 1], rows) if indices.start else ()
+        return Grid(tuple(rows), tuple(self._column(step, rows) for step in steps), held=held)
+
+    def _rows(self, steps: Sequence[Step], names: Sequence[str]) -> tuple[list[Row], list[str]]:
+        """The rows, and the keys outside the schema for which there is no room. Dropped keys come before private."""
+        fields = self._run.fields
+        keys = dict.fromkeys(key for step in steps for task in step.tasks for key in task.dropped if key not in fields)
+        strays = [_stray_row(key, all(is_private(step, key) for step in steps)) for key in keys]
+        strays.sort(key=lambda row: not row.is_dropped)
+        rows = [_row(fields[name]) for name in names if name in fields]
+        return rows + strays[:_STRAYS], [row.name for row in strays[_STRAYS:]]
+
+    def _column(self, step: Step, rows: list[Row]) -> Column:
+        cells = tuple(cell_of(self._run, step, row.name, self._ids) for row in rows)
+        pills, route = _few_pills(_pills(step, self._names), _PILLS), _route(step, self._names)
+        return Column(step, heading_of(step), pills, route, cells, _holds(step, rows))
 
 
 def grid_of(run: Trace, indices: list[int], names: Sequence[str], show_ids: bool, parent: Trace | None = None) -> Grid:
     """The words for these steps and fields. No value that is left out is read. A subgraph's trace has a `parent`."""
-    steps = [run.steps[index] for index in indices if index < len(run.steps)]
-    rows = [_row(run.fields[name]) for name in names if name in run.fields]
-    strays = dict.fromkeys(
-        key for step in steps for task in step.tasks for key in task.dropped if key not in run.fields
+    return GridMaker(run, show_ids).folded(indices, names, parent)
+
+
+def condensed(grid: Grid, pills: int = _PILLS) -> Grid:
+    """The grid with only what changed in each list's cell, and with at most so many pills over a column."""
+    columns = tuple(
+        replace(
+            each, cells=tuple(cell and changes_only(cell) for cell in each.cells), pills=_few_pills(each.pills, pills)
+        )
+        for each in grid.columns
     )
-    rows += [Row(key, _label(key), "not in the schema", None) for key in list(strays)[:_STRAYS]]
-    ids, columns, expected = MessageIds(show_ids), [], 0
-    for step in steps:
-        if step.index > expected:
-            columns.append(_gap(run, expected, step.index, rows))
-        cells = tuple(cell_of(run, step, row.name, ids) for row in rows)
-        holds = _holds(step, rows)
-        columns.append(Column(step, heading_of(step), _pills(step), _route(step), cells, holds))
-        expected = step.index + 1
-    if expected < len(run.steps):
-        columns.append(_gap(run, expected, len(run.steps), rows))
-    hidden = [name for name in run.fields if name not in names] + list(strays)[_STRAYS:]
-    return Grid(tuple(rows), tuple(columns), tuple(_remarks(run, hidden, parent)))
+    return replace(grid, columns=columns)
 
 
 def heading_of(step: Step) -> str:
@@ -125,7 +149,7 @@ def heading_of(step: Step) -> str:
 
 def nodes_in_words(step: Step) -> str:
     """What ran in a step, as its column's heading says it: `tools ×2`."""
-    return ", ".join(pill.text for pill in _pills(step))
+    return ", ".join(pill.text for pill in _few_pills(_pills(step, {}), _PILLS))
 
 
 def input_word(step: Step) -> str:
@@ -146,12 +170,12 @@ def as_table(grid: Grid) -> str:
     """The grid as text: a line for each cell."""
     lines: list[tuple[str, ...]] = [("step", "node", "field", "write", "value")]
     for column in grid.columns:
-        nodes = " ".join([*(text for text, _ in column.pills), column.route]).strip()
+        nodes = " ".join([*(pill.text for pill in column.pills), column.route]).strip()
         cells = [_in_words(row, cell) for row, cell in zip(grid.rows, column.cells, strict=True) if cell]
         first, *others = cells or [("", "", "")]
         lines += [(column.heading, nodes, *first), *(("", "", *each) for each in others)]
     rules = ", ".join(f"{row.label}: {row.rule}" for row in grid.rows)
-    return "\n".join([text_table(lines), f"({rules})", *(sentence for _, sentence in grid.remarks)])
+    return "\n".join([text_table(lines), text_lines(f"({rules})", *(sentence for _, sentence in grid.remarks))])
 
 
 def _in_words(row: Row, cell: Cell) -> tuple[str, str, str]:
@@ -173,6 +197,11 @@ def _row(field: Field) -> Row:
     return Row(field.name, _label(field.name), rule, field)
 
 
+def _stray_row(key: str, is_private: bool) -> Row:
+    rule = "private to a subgraph" if is_private else "not in the schema"
+    return Row(key, _label(key), rule, None, is_dropped=not is_private)
+
+
 def _holds(step: Step, rows: list[Row]) -> tuple[str, ...]:
     return tuple(brief(step.state[row.name], 40) if row.name in step.state else "" for row in rows)
 
@@ -182,25 +211,32 @@ def _gap(run: Trace, start: int, stop: int, rows: list[Row]) -> Column:
     return Column(None, f"{count(stop - start, 'step')} hidden", cells=(None,) * len(rows), holds=holds)
 
 
-def _pills(step: Step) -> tuple[Pill, ...]:
+def _pills(step: Step, names: Mapping[str, str]) -> tuple[Pill, ...]:
     if step.source == "unsaved":
         return (Pill("steps not saved", "skipped"),)
     if step.source == "update_state":
         update = Pill("update_state", "input")
         if step.as_node is None:
             return (update,)
-        return update, Pill(f"as {cut_name(show_node(step.as_node), _NAME_WIDTH)}", "skipped")
+        return update, Pill(f"as {_name(step.as_node, names)}", "skipped")
     if step.is_input:
         return (Pill(input_word(step), "input"),)
-    groups = Counter(_pill(step, task) for task in step.tasks)
-    pills = [Pill(times(pill.text, number), pill.style) for pill, number in groups.items()]
-    if len(pills) <= _PILLS:
-        return tuple(pills)
-    return (*pills[: _PILLS - 1], Pill(f"{len(pills) - _PILLS + 1} more", "skipped"))
+    groups = Counter(_pill(step, task, _name(task.node, names)) for task in step.tasks)
+    return tuple(Pill(times(pill.text, number), pill.style) for pill, number in groups.items())
 
 
-def _pill(step: Step, task: Task) -> Pill:
-    name = cut_name(show_node(task.node), _NAME_WIDTH)
+def _few_pills(pills: tuple[Pill, ...], most: int) -> tuple[Pill, ...]:
+    if len(pills) <= most:
+        return pills
+    others = sum(pill.stands_for for pill in pills[most - 1 :])
+    return (*pills[: most - 1], Pill(f"{others} more", "skipped", others))
+
+
+def _name(node: str, names: Mapping[str, str]) -> str:
+    return names.get(node) or cut_name(show_node(node), _FULL_NAME_WIDTH)
+
+
+def _pill(step: Step, task: Task, name: str) -> Pill:
     if task.subgraphs:
         name += " ▸"
     if task.attempts > 1:
@@ -220,8 +256,8 @@ def _pill(step: Step, task: Task) -> Pill:
     return Pill(f"{name} (done before)" if task.carried_over else f"{name} (not run)", "skipped")
 
 
-def _route(step: Step) -> str:
-    targets = Counter(name for task in step.tasks for name in targets_of(task))
+def _route(step: Step, names: Mapping[str, str]) -> str:
+    targets = Counter(names.get(name, name) for task in step.tasks for name in targets_of(task))
     text = ", ".join(times(name, number) for name, number in targets.items())
     return cut(f"→ {text}", 40) if text else ""
 

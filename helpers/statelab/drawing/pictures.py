@@ -5,14 +5,18 @@ import math
 import os
 from functools import cached_property
 from html import escape
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from statelab.drawing import rendering
-from statelab.drawing.scenes import Scene
+from statelab.drawing.scenes import Scene, wrap
 from statelab.phrasing import width_of
+
+TEXT_WIDTH = 120  # It is fixed, and not the terminal's own width, so that a stored output is the same everywhere.
+_MOST_LINES = 40  # Of one cell or sentence. The texts that are given here are far shorter.
 
 
 class Picture:
@@ -57,8 +61,19 @@ class Picture:
 
 
 def text_table(rows: list[tuple[str, ...]]) -> str:
-    """Rows in aligned columns. The first is the heading."""
+    """Rows in aligned columns. The first is the heading. The widest columns wrap, so that the table fits a terminal."""
     widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-    rows = [rows[0], tuple("-" * width for width in widths), *rows[1:]]
-    padded = ([text + " " * (width - width_of(text)) for text, width in zip(row, widths, strict=True)] for row in rows)
-    return "\n".join("  ".join(row).rstrip() for row in padded)
+    while sum(widths) + 2 * (len(widths) - 1) > TEXT_WIDTH and max(widths) > 1:
+        widths[widths.index(max(widths))] -= 1
+    lines = []
+    for row in (rows[0], tuple("-" * width for width in widths), *rows[1:]):
+        cells = [wrap(text, width, _MOST_LINES) for text, width in zip(row, widths, strict=True)]
+        for parts in zip_longest(*cells, fillvalue=""):
+            padded = (text + " " * (width - width_of(text)) for text, width in zip(parts, widths, strict=True))
+            lines.append("  ".join(padded).rstrip())
+    return "\n".join(lines)
+
+
+def text_lines(*sentences: str) -> str:
+    """Sentences, each from a new line, that fit a terminal."""
+    return "\n".join(line for sentence in sentences for line in wrap(sentence, TEXT_WIDTH, _MOST_LINES))

@@ -32,6 +32,8 @@ COLOURS = {
     "mutated-fill": ("#fbe8f7", "#351630"),
     "edited": ("#0b7350", "#62d3a6"),
     "edited-fill": ("#e0f5ec", "#0f2e23"),
+    "private": ("#616d7c", "#a2adba"),
+    "private-fill": ("#fcfcfc", "#131313"),
     "unseen": ("#606c7b", "#a1acb9"),
     "unseen-fill": ("#fdfdfd", "#121212"),
 }

@@ -1,21 +1,26 @@
 """The timeline: steps across, fields down, and every merge in its cell."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from dataclasses import replace
 from typing import Any, Protocol
 
 from statelab.drawing.comparing import first_difference
-from statelab.drawing.grids import Grid, as_table, fields_to_show, grid_of, steps_to_show
-from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence, widths_for
-from statelab.drawing.pictures import Picture
+from statelab.drawing.folding import chosen_steps, fields_to_show, hidden_writes, steps_to_show
+from statelab.drawing.grids import Grid, as_table, condensed, grid_of
+from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence
+from statelab.drawing.pictures import Picture, text_lines
 from statelab.drawing.remarks import caveats
 from statelab.drawing.scenes import MARGIN, Line, Scene
+from statelab.drawing.widths import TIGHT, GridWidths, widths_for
 from statelab.model.declarations import require_fields
 from statelab.model.records import Trace
 from statelab.phrasing import clean, count, cut, show, show_node
 
 _SUBGRAPHS = 3
 _INDENT = 16
+_HIGHEST_GRID = 900  # Pixels. A grid that would be higher is drawn tightly, with only what changed in its cells.
+_TIGHT_LINES = 3
+_FULL = 1400  # Once a picture is this high, it takes no more subgraph runs after the first.
 _LEVELS = {"error": "lost", "warning": "lost", "note": "muted"}
 
 
@@ -43,7 +48,8 @@ def timeline(
 ) -> Picture:
     """Draw a run or, with `other`, two runs with their first difference marked.
 
-    A long or wide run is folded; `steps` and `fields` choose what to show instead. `labels` names the two runs.
+    A long or wide run is folded to the steps and fields that tell most. `steps` and `fields` choose what to show
+    instead, and the writes to those `fields` are then kept. `labels` names the two runs.
     `ids` shows message ids. `subgraphs=False` leaves out the steps inside subgraphs. `findings`, from `diagnose`,
     are marked on their cells by number.
     """
@@ -52,33 +58,35 @@ def timeline(
     difference = first_difference(run, other, titles) if other else None
     marks = list(findings)
     focus: list[Any] = [difference, *marks] if difference else marks
-    total = max(len(each.steps) for each in runs)
-    indices = steps_to_show(total, steps, [each.step for each in focus if each.step is not None])
-    if steps is None:  # The shorter run's ending could fall in the fold.
-        indices = sorted({*indices, *(len(each.steps) - 1 for each in runs if each.steps)})
-    if fields is None:
-        names = fields_to_show(runs, indices, [each.field for each in focus])
+    asked = [fields] if isinstance(fields, str) else list(fields or ())
+    require_fields(asked, {**run.fields, **runs[-1].fields})
+    if steps is None:
+        indices = steps_to_show(runs, [each.step for each in focus if each.step is not None], asked)
     else:
-        names = [fields] if isinstance(fields, str) else list(fields)
-        require_fields(names, {**run.fields, **runs[-1].fields})
+        indices = chosen_steps(max(len(each.steps) for each in runs), steps)
+    names = fields_to_show(runs, indices, [each.field for each in focus]) if fields is None else asked
     grids = [grid_of(each, indices, names, ids) for each in runs]
+    if steps is None:
+        grids[-1] = replace(grids[-1], remarks=(*grids[-1].remarks, *hidden_writes(runs[-1], indices, asked)))
     ring = {(difference.step, difference.field): ("≠", "pill")} if difference else {}
-    scene, widths, tables = Scene(height=MARGIN), widths_for(grids), []
-    for grid, title in zip(grids, titles, strict=False):
+    scene, tables, verdict = Scene(height=MARGIN), [], ""
+    fitted, widths = _fitted(grids, 0)
+    for grid, drawn, title in zip(grids, fitted, titles, strict=False):
         if other:
             place_sentence(scene, title, "ink", bold=True)
         is_last = grid is grids[-1]
-        place_grid(scene, grid, widths, {**ring, **badges_for(marks if is_last else [], grid)}, spots=is_last)
+        place_grid(scene, drawn, widths, {**ring, **badges_for(marks if is_last else [], grid)}, spots=is_last)
         tables.append(f"{title}\n{as_table(grid)}" if other else as_table(grid))
     if other:
-        tables.append(difference.sentence if difference else "The two runs hold the same values after every step.")
-        place_sentence(scene, tables[-1], "ink", bold=True)
+        verdict = difference.sentence if difference else "The two runs hold the same values after every step."
+        tables.append(text_lines(verdict))
+        place_sentence(scene, verdict, "ink", bold=True)
     elif subgraphs:
-        for title, grid in _place_subgraphs(scene, run, indices, names if fields else [], ids, MARGIN):
+        for title, grid in _place_subgraphs(scene, run, indices, asked, ids, MARGIN):
             grids.append(grid)
             tables.append(f"{title}\n{as_table(grid)}")
     place_legend(scene, grids)
-    return Picture(scene, "\n\n".join(tables), _description(runs[-1], names, tables[-1] if other else ""))
+    return Picture(scene, "\n\n".join(tables), _description(runs[-1], names, verdict))
 
 
 def require_trace(run: Any) -> Trace:
@@ -112,6 +120,21 @@ def badges_for(marks: list[Mark], grid: Grid) -> Badges:
     return badges
 
 
+def _fitted(grids: list[Grid], indent: float) -> tuple[list[Grid], GridWidths]:
+    """The grids and their widths. If one would be too high, all are condensed."""
+    widths = widths_for(grids, indent)
+    if all(_height(grid, widths) <= _HIGHEST_GRID for grid in grids):
+        return grids, widths
+    tight = [condensed(grid).with_lines(dict.fromkeys(range(len(grid.rows)), _TIGHT_LINES)) for grid in grids]
+    return tight, widths_for(tight, indent, TIGHT)
+
+
+def _height(grid: Grid, widths: GridWidths) -> float:
+    scene = Scene()
+    place_grid(scene, grid, widths, {})
+    return scene.height
+
+
 def _place_subgraphs(
     scene: Scene, run: Trace, indices: list[int], wanted: list[str], ids: bool, left: float
 ) -> list[tuple[str, Grid]]:
@@ -120,14 +143,19 @@ def _place_subgraphs(
         (index, task.node, each) for index in indices for task in run.steps[index].tasks for each in task.subgraphs
     ]
     depth, drawn = int(left - MARGIN) // _INDENT, []
-    shown = max(_SUBGRAPHS - depth, 0)
-    for index, node, child in islice(inner, shown):
+    shown = 0
+    for index, node, child in inner[: max(_SUBGRAPHS - depth, 0)]:
+        if scene.height > _FULL and (shown or depth):
+            break
+        shown += 1
         title, top = f"▸ Inside {show_node(node)}, during step {index}", scene.height + 4
         scene.height += 4
         place_sentence(scene, title, "ink", left + _INDENT, bold=True)
-        own = steps_to_show(len(child.steps), None)
-        grid = grid_of(child, own, [n for n in wanted if n in child.fields] or fields_to_show([child], own), ids, run)
-        place_grid(scene, grid, widths_for([grid], left + _INDENT - MARGIN), {}, left + _INDENT, spots=False)
+        asked = [name for name in wanted if name in child.fields]
+        own = steps_to_show([child], asked=asked)
+        grid = grid_of(child, own, asked or fields_to_show([child], own), ids, run)
+        fitted, widths = _fitted([grid], left + _INDENT - MARGIN)
+        place_grid(scene, fitted[0], widths, {}, left + _INDENT, spots=False)
         drawn += [(title, grid), *_place_subgraphs(scene, child, own, wanted, ids, left + _INDENT)]
         scene.add(Line(((left + 2, top), (left + 2, scene.height - 6)), weight=3))
     if len(inner) > shown:
