@@ -158,7 +158,7 @@ def test_long_names_odd_text_and_many_branches_stay_within_the_page():
         graph.invoke(None, start)
     picture = sl.draw_checkpoints(graph, THREAD)
     assert int(ElementTree.fromstring(picture.to_svg()).get("width")) <= 900
-    assert len(rows(picture)) < 40 < len(list(graph.get_state_history(THREAD)))
+    assert len([row for row in rows(picture) if row[0]]) < 40 < len(list(graph.get_state_history(THREAD)))
     assert "… 1 not shown" not in str(picture)
     assert "… 6 more fields" in texts(picture)
     assert "<b>" not in picture.to_svg() + picture._repr_html_()

@@ -20,7 +20,7 @@ from statelab.phrasing import clean, count, cut, cut_name, show, show_node, time
 
 _PILLS = 4
 _STRAYS = 4  # Rows for keys that are not in the schema.
-_NAME_WIDTH = 22
+_NAME_WIDTH, _LABEL_WIDTH = 22, 24
 _FULL_NAME_WIDTH = 60
 
 
@@ -160,7 +160,8 @@ def input_word(step: Step) -> str:
 def targets_of(task: Task) -> list[str]:
     """Where the task's routers and Commands sent the run."""
     returned = task.returned if isinstance(task.returned, list | tuple) else [task.returned]
-    choices = [each.goto for each in returned if isinstance(each, Command)] + [route.chose for route in task.routes]
+    choices = [each.goto for each in returned if isinstance(each, Command)]
+    choices += [route.targets or route.chose for route in task.routes]  # An older file has only the router's answer.
     flat = [each for choice in choices for each in (choice if isinstance(choice, list | tuple) else [choice])]
     names = [each.node if isinstance(each, Send) else each for each in flat if each is not ABSENT]
     return [show_node(name) if isinstance(name, str) else show(name, 20) for name in names]
@@ -185,7 +186,7 @@ def _in_words(row: Row, cell: Cell) -> tuple[str, str, str]:
 
 
 def _label(key: Any) -> str:
-    return cut_name(clean(key), _NAME_WIDTH) if isinstance(key, str) else show(key, _NAME_WIDTH)
+    return cut_name(clean(key), _LABEL_WIDTH) if isinstance(key, str) else show(key, _LABEL_WIDTH)
 
 
 def _row(field: Field) -> Row:

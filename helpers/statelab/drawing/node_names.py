@@ -31,4 +31,6 @@ def _choices(name: str, width: int) -> list[str]:
     owner = hook["owner"].replace("Middleware", "") or hook["owner"]
     short, full = f".{hook['when']}", f".{hook['when']}_{hook['what']}"
     fitted = [cut(owner, width - len(short)) + short, cut(owner, width - len(full)) + full]
+    if width_of(owner + full) <= width:
+        fitted.reverse()
     return [*fitted, cut_name(owner, width - len(short)) + short, cut_name(owner, 2 * width) + full]

@@ -8,7 +8,7 @@ from statelab.drawing.comparing import first_difference
 from statelab.drawing.folding import chosen_steps, fields_to_show, hidden_writes, steps_to_show
 from statelab.drawing.grids import Grid, as_table, condensed, grid_of
 from statelab.drawing.layout import Badges, place_grid, place_legend, place_sentence
-from statelab.drawing.pictures import Picture, text_lines
+from statelab.drawing.pictures import Picture
 from statelab.drawing.remarks import caveats
 from statelab.drawing.scenes import MARGIN, Line, Scene
 from statelab.drawing.widths import TIGHT, GridWidths, widths_for
@@ -79,7 +79,7 @@ def timeline(
         tables.append(f"{title}\n{as_table(grid)}" if other else as_table(grid))
     if other:
         verdict = difference.sentence if difference else "The two runs hold the same values after every step."
-        tables.append(text_lines(verdict))
+        tables.append(verdict)
         place_sentence(scene, verdict, "ink", bold=True)
     elif subgraphs:
         for title, grid in _place_subgraphs(scene, run, indices, asked, ids, MARGIN):

@@ -76,6 +76,8 @@ class _Cutter:
     def part_from(self, start: int) -> Window:
         """As many steps as fit one window, with the fields that they change."""
         steps = range(start, min(start + _PART_STEPS, len(self._run.steps)))
+        while not self._asked and len(self._main_changes(steps)) > _PART_ROWS:
+            steps = steps[:-1]
         while True:  # Fewer steps change other fields, which need other widths.
             ranked = self._asked or self._ranked(steps)
             grid = condensed(self._grid(steps, ranked[:_PART_ROWS]), pills=_PART_PILLS)
@@ -89,7 +91,12 @@ class _Cutter:
         marks: list[Any] = [self._difference, *self._findings] if self._difference else self._findings
         marked = [mark.field for mark in marks if mark.step in steps]
         changed = [name for name, _ in self._changes.of_fields(steps).most_common()]
-        return [name for name in dict.fromkeys([*marked, *changed]) if name in self._run.fields]
+        main = filter(self._main_changes(steps).__contains__, changed)
+        return [name for name in dict.fromkeys([*marked, *main, *changed]) if name in self._run.fields]
+
+    def _main_changes(self, steps: range) -> set[str]:
+        """Each step's most telling field. A step with none of its changes in view would seem to do nothing."""
+        return {name for index in steps for name, _ in self._changes.of_fields([index]).most_common(1)}
 
     def _grid(self, steps: range, names: Sequence[str]) -> Grid:
         """Rows keep the order of the schema, so that a field does not move about from one window to the next."""
