@@ -24,8 +24,7 @@ pytestmark = pytest.mark.filterwarnings("error:diagnose left out")
 DIAGNOSE_FILES = """
 import dataclasses, json, sys
 import statelab as sl
-from statelab.model.loading import load
-found = [[dataclasses.asdict(each) for each in sl.diagnose(load(path))] for path in sys.argv[1:]]
+found = [[dataclasses.asdict(each) for each in sl.diagnose(sl.load(path))] for path in sys.argv[1:]]
 assert not [name for name in sys.modules if name.partition(".")[0] in ("tests", "program")]
 print(json.dumps(found))
 """

@@ -5,7 +5,6 @@ from typing import Any, TypedDict
 from langgraph.graph import START, StateGraph
 
 import statelab as sl
-from statelab.model.loading import load
 
 
 class Box(TypedDict):
@@ -14,7 +13,7 @@ class Box(TypedDict):
 
 def reloaded(run, folder, **options):
     run.save(folder / "run.json", **options)
-    return load(folder / "run.json")
+    return sl.load(folder / "run.json")
 
 
 def in_a_row(state, *nodes, **options):

@@ -12,8 +12,7 @@ from tests.model.sample import sample_run
 from tests.model.user_values import Meter
 
 import statelab as sl
-from statelab.model.errors import TraceFileError
-from statelab.model.loading import from_document, load
+from statelab.model.loading import from_document
 from statelab.model.saving import as_document
 from statelab.model.trace_file import table
 
@@ -40,7 +39,7 @@ def set_field(document, record, name, value_row):
 
 
 def test_the_sample_of_format_1_opens():
-    run = load(SAMPLE)
+    run = sl.load(SAMPLE)
     assert [step.nodes for step in run.steps] == [
         (),
         ("plan",),
@@ -77,14 +76,14 @@ def test_a_save_that_fails_leaves_the_earlier_file(tmp_path, monkeypatch):
 
     writing("earlier").save(tmp_path / "run.json")
     monkeypatch.setattr(os, "fsync", fill_disk)
-    with pytest.raises(TraceFileError, match="No space left"):
+    with pytest.raises(sl.TraceFileError, match="No space left"):
         writing("later").save(tmp_path / "run.json")
     assert [path.name for path in tmp_path.iterdir()] == ["run.json"]
-    assert load(tmp_path / "run.json").output == {"item": "earlier"}
+    assert sl.load(tmp_path / "run.json").output == {"item": "earlier"}
 
 
 def test_a_missing_folder_is_named(tmp_path):
-    with pytest.raises(TraceFileError, match="There is no folder .*runs"):
+    with pytest.raises(sl.TraceFileError, match="There is no folder .*runs"):
         writing(1).save(tmp_path / "runs" / "run.json")
 
 
@@ -92,7 +91,7 @@ def test_a_trace_that_could_not_be_loaded_is_not_saved(tmp_path):
     doubled = ["x"]
     for _ in range(30):
         doubled = [doubled, doubled]
-    with pytest.raises(TraceFileError, match="Cannot save this trace. It is too large"):
+    with pytest.raises(sl.TraceFileError, match="Cannot save this trace. It is too large"):
         writing(doubled).save(tmp_path / "run.json")
     assert list(tmp_path.iterdir()) == []
 
@@ -101,15 +100,15 @@ def test_a_trace_that_could_not_be_loaded_is_not_saved(tmp_path):
 def test_a_byte_order_mark_and_crlf_are_fine(encoding, tmp_path):
     text = json.dumps(as_document(writing("é\n🎉")), indent=1, ensure_ascii=False, sort_keys=True)
     (tmp_path / "run.json").write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert load(tmp_path / "run.json").output == {"item": "é\n🎉"}
+    assert sl.load(tmp_path / "run.json").output == {"item": "é\n🎉"}
 
 
 def test_a_file_that_is_cut_anywhere_says_so(tmp_path):
     data = SAMPLE.read_bytes()
     for length in range(30, len(data) - 1, 97):
         (tmp_path / "run.json").write_bytes(data[:length])
-        with pytest.raises(TraceFileError, match="run.json.*cut short"):
-            load(tmp_path / "run.json")
+        with pytest.raises(sl.TraceFileError, match="run.json.*cut short"):
+            sl.load(tmp_path / "run.json")
 
 
 @pytest.mark.parametrize(
@@ -130,18 +129,18 @@ def test_a_file_that_is_cut_anywhere_says_so(tmp_path):
 )
 def test_other_files(data, message, tmp_path):
     (tmp_path / "run.json").write_bytes(data)
-    with pytest.raises(TraceFileError, match=message):
-        load(tmp_path / "run.json")
+    with pytest.raises(sl.TraceFileError, match=message):
+        sl.load(tmp_path / "run.json")
 
 
 def test_a_missing_file_a_folder_and_a_file_that_is_too_large(tmp_path, monkeypatch):
-    with pytest.raises(TraceFileError, match="gone.json"):
-        load(tmp_path / "gone.json")
-    with pytest.raises(TraceFileError, match="is a folder"):
-        load(tmp_path)
+    with pytest.raises(sl.TraceFileError, match="gone.json"):
+        sl.load(tmp_path / "gone.json")
+    with pytest.raises(sl.TraceFileError, match="is a folder"):
+        sl.load(tmp_path)
     monkeypatch.setattr(table, "MAX_BYTES", 1000)
-    with pytest.raises(TraceFileError, match="more than 1,000 bytes"):
-        load(SAMPLE)
+    with pytest.raises(sl.TraceFileError, match="more than 1,000 bytes"):
+        sl.load(SAMPLE)
 
 
 @pytest.mark.parametrize("kind", ["list", "tuple", "text"])
@@ -149,7 +148,7 @@ def test_a_value_that_doubles_in_each_row(kind, document):
     last = add(document, "text")
     for _ in range(60):
         last = add(document, [kind, last, last])
-    with pytest.raises(TraceFileError, match="too large"):
+    with pytest.raises(sl.TraceFileError, match="too large"):
         from_document(document)
 
 
@@ -157,7 +156,7 @@ def test_runs_that_double_in_each_row(document):
     last = add(document, ["list", 0])
     for power in range(60):
         last = add(document, ["list", [last, 0, 2**power], [last, 0, 2**power]])
-    with pytest.raises(TraceFileError, match="too large"):
+    with pytest.raises(sl.TraceFileError, match="too large"):
         from_document(document)
 
 
@@ -170,7 +169,7 @@ def test_subgraphs_that_double_at_each_level(document):
             document["trace"] = add(document, list(latest[record]))
             set_field(document, record, name, inner)
             inner = add(document, ["tuple", document["trace"]])
-    with pytest.raises(TraceFileError, match="too large.*records"):
+    with pytest.raises(sl.TraceFileError, match="too large.*records"):
         from_document(document)
 
 
@@ -178,7 +177,7 @@ def test_values_nested_too_deep(document):
     last = 0
     for _ in range(table.MAX_DEPTH + 1):
         last = add(document, ["tuple", last])
-    with pytest.raises(TraceFileError, match="too deep"):
+    with pytest.raises(sl.TraceFileError, match="too deep"):
         from_document(document)
 
 
@@ -200,7 +199,7 @@ def test_values_nested_too_deep(document):
 )
 def test_a_row_that_breaks_the_format(row, document):
     number = add(document, row)
-    with pytest.raises(TraceFileError, match=f"damaged: row {number} "):
+    with pytest.raises(sl.TraceFileError, match=f"damaged: row {number} "):
         from_document(document)
 
 
@@ -218,7 +217,7 @@ def test_a_row_that_breaks_the_format(row, document):
 def test_a_record_of_the_wrong_shape(record, name, value, message, document):
     row = next(number for number, each in enumerate(document["values"]) if repr(each) == repr(value))
     set_field(document, record, name, row)
-    with pytest.raises(TraceFileError, match=message):
+    with pytest.raises(sl.TraceFileError, match=message):
         from_document(document)
 
 
@@ -247,7 +246,7 @@ def test_a_file_with_one_wrong_reference_is_refused_or_can_be_drawn():
         row[chance.randrange(1, len(row))] = chance.randrange(number)
         try:
             run = from_document(document)
-        except TraceFileError:
+        except sl.TraceFileError:
             refused += 1
         else:
             assert repr(sl.timeline(run))

@@ -18,11 +18,10 @@ import statelab as sl
 DRAW_EACH_FILE = """
 import json, pathlib, sys
 import statelab as sl
-from statelab.model.loading import load
 
 drawn = {}
 for path in pathlib.Path().glob("*.json"):
-    run = load(path)
+    run = sl.load(path)
     drawn[path.stem] = [[repr(view), view.to_svg()] for view in (sl.timeline(run), sl.draw_boundaries(run))]
 assert not [name for name in sys.modules if name.partition(".")[0] == "tests"]
 print(json.dumps(drawn))

@@ -7,7 +7,6 @@ from tests.recording.graphs import thread
 from tests.recording.threads.agreement import assert_no_false_finding, every_step
 
 import statelab as sl
-from statelab.recording.threads.from_thread import from_thread
 
 # langgraph-supervisor builds its supervisor with LangGraph's older `create_react_agent`.
 pytestmark = pytest.mark.filterwarnings("ignore:create_react_agent has been moved")
@@ -30,7 +29,7 @@ def test_a_teams_thread_has_the_steps_of_every_member(build):
     for given in plain.inputs:
         graph.invoke(given, thread())
 
-    read = from_thread(graph, thread())
+    read = sl.from_thread(graph, thread())
 
     assert work_done(read) == work_done(watched)
     assert_no_false_finding(read, watched)

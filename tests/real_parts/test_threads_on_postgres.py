@@ -13,7 +13,7 @@ from tests.recording.graphs import asks, chain, outline, says, thread
 from tests.recording.test_generated_graphs import converse, play
 from tests.recording.threads.agreement import facts, has_simple_resumes
 
-from statelab.recording.threads.from_thread import afrom_thread, from_thread
+import statelab as sl
 
 
 def test_generated_graphs_threads_agree_with_their_traces(postgres):
@@ -27,7 +27,7 @@ def test_generated_graphs_threads_agree_with_their_traces(postgres):
                 plain.graph = plain.graph.copy({"checkpointer": saver})
                 play(plain, inputs)
 
-                read = from_thread(plain.graph, plain.config)
+                read = sl.from_thread(plain.graph, plain.config)
 
                 is_exact = has_simple_resumes(watched) and not watched.error
                 assert facts(read, ["marks"], is_exact) == facts(watched, ["marks"], is_exact)
@@ -40,12 +40,12 @@ def test_the_async_checkpointer_gives_subgraphs_updates_and_branches(postgres):
             graph = chain(a=says("a"), inner=chain(b=asks("Sure?")).compile()).compile(saver)
             await graph.ainvoke({}, thread())
             await graph.ainvoke(Command(resume="yes"), thread())
-            first = await afrom_thread(graph, thread())
+            first = await sl.afrom_thread(graph, thread())
             start = {"thread_id": "one", "checkpoint_ns": "", "checkpoint_id": first.steps[1].checkpoint_id}
             await graph.aupdate_state({"configurable": start}, {"note": "other"})
             with pytest.raises(TypeError, match="afrom_thread"):
-                from_thread(graph, thread())
-            return first, await afrom_thread(graph, thread())
+                sl.from_thread(graph, thread())
+            return first, await sl.afrom_thread(graph, thread())
 
     first, second = asyncio.run(talk())
 

@@ -15,7 +15,6 @@ from tests.recording.threads.agreement import assert_no_false_finding, facts, ha
 
 import statelab as sl
 from statelab.model.values import ABSENT
-from statelab.recording.threads.from_thread import afrom_thread, from_thread
 
 THREAD = {"configurable": {"thread_id": "one", "__pregel_durability": "sync"}}
 
@@ -30,9 +29,9 @@ def test_a_generated_graphs_thread_agrees_with_its_trace(spec):
         plain.called.clear()
 
         if spec.is_async:
-            read = asyncio.run(afrom_thread(plain.graph, plain.config))
+            read = asyncio.run(sl.afrom_thread(plain.graph, plain.config))
         else:
-            read = from_thread(plain.graph, plain.config)
+            read = sl.from_thread(plain.graph, plain.config)
 
         assert not plain.called
         assert not {"steps", "declarations", "merge_results"} & read.not_observed
@@ -59,7 +58,7 @@ def run_case(name, mended):
     with suppress(Exception):
         for each in copy.deepcopy(inputs):
             plain.invoke(each, THREAD)
-    return watched, from_thread(plain, THREAD)
+    return watched, sl.from_thread(plain, THREAD)
 
 
 @pytest.mark.parametrize("mended", [False, True])

@@ -15,7 +15,6 @@ from tests.recording.graphs import abreast, asks, chain, fails, merges, outline,
 from tests.recording.threads.agreement import assert_no_false_finding, every_step, facts
 
 import statelab as sl
-from statelab.recording.threads.from_thread import from_thread
 
 
 def both(graph, *inputs):
@@ -24,7 +23,7 @@ def both(graph, *inputs):
     with suppress(ValueError):
         for given in inputs:
             graph.invoke(given, thread())
-    return from_thread(graph, thread()), watched
+    return sl.from_thread(graph, thread()), watched
 
 
 @pytest.mark.parametrize("remembers", [None, True])

@@ -21,10 +21,8 @@ from tests.needs import needs_feature
 from tests.recording.graphs import Ledger, abreast, asks, chain, extend, merges, one_field, outline, says, thread
 
 import statelab as sl
-from statelab.model.loading import load
 from statelab.model.values import ABSENT
 from statelab.recording import versions
-from statelab.recording.threads.from_thread import afrom_thread, from_thread
 
 
 @pytest.fixture(params=["memory", "sqlite"])
@@ -37,7 +35,7 @@ def after(graph, *inputs, **options):
     """The trace of the thread, after these turns by plain `invoke`."""
     for given in inputs:
         graph.invoke(given, thread(), **options)
-    return from_thread(graph, thread())
+    return sl.from_thread(graph, thread())
 
 
 def at(checkpoint_id):
@@ -78,7 +76,7 @@ def test_reading_calls_no_node_router_validator_or_lone_reducer():
     assert set(called) == {"reducer", "validator", "node", "router"}
     called.clear()
 
-    assert from_thread(graph, thread()).output == {"log": ["a"]}
+    assert sl.from_thread(graph, thread()).output == {"log": ["a"]}
     assert not called
 
 
@@ -92,10 +90,10 @@ def test_reading_adds_nothing_to_an_in_memory_saver():
         del saver.writes[place]
     held = copy.deepcopy((saver.storage, saver.writes, saver.blobs))
 
-    from_thread(graph, thread())
-    asyncio.run(afrom_thread(graph, thread()))
+    sl.from_thread(graph, thread())
+    asyncio.run(sl.afrom_thread(graph, thread()))
     with pytest.raises(ValueError, match="has no thread 'other'"):
-        from_thread(graph, thread("other"))
+        sl.from_thread(graph, thread("other"))
 
     assert (saver.storage, saver.writes, saver.blobs) == held
 
@@ -262,7 +260,7 @@ def test_the_newest_branch_is_read_and_the_others_are_named(saver):
 
     run = after(graph)
     [branch] = run.branches
-    other = from_thread(graph, at(branch.checkpoint_id))
+    other = sl.from_thread(graph, at(branch.checkpoint_id))
 
     assert [step.source for step in run.steps] == ["run", "run", "update_state", "run", "run"]
     assert (run.output["log"], branch.after_step) == (["a", "other"], 1)
@@ -275,7 +273,7 @@ def test_a_checkpoint_in_the_middle_ends_the_trace_there(saver):
     graph = chain(a=says("a"), b=says("b")).compile(saver)
     whole = after(graph, {})
 
-    run = from_thread(graph, at(whole.steps[1].checkpoint_id))
+    run = sl.from_thread(graph, at(whole.steps[1].checkpoint_id))
 
     assert (outline(run), run.steps[-1].waiting) == (["input", "a"], ("b",))
 
@@ -335,7 +333,7 @@ def test_messages_that_are_stored_as_a_transcript_are_read():
     run = after(graph, {})
 
     assert [[message.content for message in step.state["log"]] for step in run.steps] == [[], ["a"], ["a", "b"]]
-    assert asyncio.run(afrom_thread(graph, thread())).output == run.output
+    assert asyncio.run(sl.afrom_thread(graph, thread())).output == run.output
 
 
 def test_an_untracked_field_is_marked_as_not_observed(saver):
@@ -408,13 +406,13 @@ def test_a_config_that_names_nothing_gets_a_clear_message(saver, config, kind, w
     graph.invoke({}, thread())
 
     with pytest.raises(kind, match=words):
-        from_thread(graph, config)
+        sl.from_thread(graph, config)
 
 
 @pytest.mark.parametrize("checkpointer", [None, True, False])
 def test_a_graph_without_a_checkpointer_gets_a_clear_message(checkpointer):
     with pytest.raises(ValueError, match="no checkpointer of its own"):
-        from_thread(chain(a=says("a")).compile(checkpointer), thread())
+        sl.from_thread(chain(a=says("a")).compile(checkpointer), thread())
 
 
 def test_an_async_checkpointer_is_read_by_afrom_thread_alone():
@@ -423,20 +421,20 @@ def test_an_async_checkpointer_is_read_by_afrom_thread_alone():
             graph = chain(a=says("a")).compile(saver)
             await graph.ainvoke({}, thread())
             with pytest.raises(TypeError, match="afrom_thread"):
-                from_thread(graph, thread())
-            return graph, await afrom_thread(graph, thread())
+                sl.from_thread(graph, thread())
+            return graph, await sl.afrom_thread(graph, thread())
 
     graph, run = asyncio.run(talk())
 
     assert outline(run) == ["input", "a"]
     with pytest.raises(TypeError, match="afrom_thread"):
-        from_thread(graph, thread())
+        sl.from_thread(graph, thread())
 
 
 def test_afrom_thread_reads_a_checkpointer_that_has_no_async_methods(saver):
     graph = chain(a=says("a")).compile(saver)
 
-    assert after(graph, {}).steps == asyncio.run(afrom_thread(graph, thread())).steps
+    assert after(graph, {}).steps == asyncio.run(sl.afrom_thread(graph, thread())).steps
 
 
 def test_a_threads_trace_can_be_saved_and_loaded(saver, tmp_path):
@@ -447,7 +445,7 @@ def test_a_threads_trace_can_be_saved_and_loaded(saver, tmp_path):
     run = after(graph)
 
     run.save(tmp_path / "run.json")
-    loaded = load(tmp_path / "run.json")
+    loaded = sl.load(tmp_path / "run.json")
 
     assert outline(run)[-1] == "a: failed"
     assert repr(sl.timeline(loaded)) == repr(sl.timeline(run))
