@@ -1,6 +1,7 @@
 """`sl.record` sees a program's own calls, and the program cannot tell."""
 
 import asyncio
+import copy
 import gc
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -51,11 +52,11 @@ def facts(run):
 def test_a_recorded_program_gives_the_trace_that_sl_trace_gives(name):
     build, inputs = variant(name, False)
     traced = sl.trace(build(), *inputs)
-    build, inputs = variant(name, False)
     graph = build()
     with sl.record() as runs:
         try:
-            outputs = [graph.invoke(each, thread()) for each in inputs]
+            # Some cases change their input in place, and other tests use the same inputs.
+            outputs = [graph.invoke(each, thread()) for each in copy.deepcopy(inputs)]
         except Exception as error:
             assert runs[0].error is error
         else:
