@@ -36,6 +36,7 @@ def facts(run, unsaved=(), exact_resumes=True):
             "turn": step.turn if exact_resumes else None,
             "status": step.status,
             "waiting": step.waiting if exact_resumes else None,
+            "joins": step.joins,
             "is_input": step.is_input,
             "input": comparable(step.input) if shows_input else None,
             "before": kept(step.before),

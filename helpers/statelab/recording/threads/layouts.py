@@ -93,6 +93,11 @@ class Layout:
         builder.add_conditional_edges(START, _never_run)
         return builder.compile(name=_UNKNOWN_NAME)
 
+    def needed_by(self, join: str) -> set[str]:
+        """The nodes that a join waits for. Its channel's name tells them too, unless a node has a + in its name."""
+        declared: Any = self.graph.channels.get(join) if self.graph else None
+        return set(declared.names if declared else _ends_of(join)[0])
+
     def _blueprint(self, is_certain: bool) -> Blueprint:
         if self.graph and self.is_declared:
             return blueprint_of(self.graph)

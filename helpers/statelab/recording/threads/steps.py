@@ -7,7 +7,7 @@ from typing import Any
 from langgraph.graph.state import CompiledStateGraph
 
 from statelab.model.copying import same
-from statelab.model.records import Merge, Step, Task, Unobserved
+from statelab.model.records import Join, Merge, Step, Task, Unobserved
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, START, Values
 from statelab.recording import versions
@@ -17,6 +17,7 @@ from statelab.recording.threads.merging import Merged, lead_to, saved_merges, un
 from statelab.recording.threads.pending import Due, Pending, TaskRecord, pending_at
 from statelab.recording.threads.rounds import Answers, Round, Visit, rounds_of, tries_of
 from statelab.recording.threads.saved_checkpoints import Saved
+from statelab.recording.threads.saved_joins import joins_at
 from statelab.recording.threads.states import State, States
 
 # Given a task, its checkpoint and the id of the next, this returns the visits of each subgraph that the task called.
@@ -36,12 +37,16 @@ class StepReader:
         self._is_nested = False
         self._input: Any = ABSENT  # A fresh input, until a step has shown it.
         self._state = states.empty  # What the next step starts from.
+        self._line: dict[str, Saved] = {}  # By id.
+        self._joins: tuple[Join, ...] = ()  # A step that reaches no new checkpoint leaves them as they are.
 
     def read(self, line: Sequence[Saved]) -> None:
         """Add the steps up to the last of these checkpoints, and what was saved after it if nothing follows it."""
         self._is_nested = bool(line[0].namespace)
+        self._line = {saved.id: saved for saved in line}
         earlier = line[0].previous
         if earlier:
+            self._joins = joins_at(earlier, self.layout)
             self._state = self.states.of(earlier)
         self._arrive(earlier, line[0])
         for saved, following in zip(line, [*line[1:], None], strict=True):
@@ -278,6 +283,9 @@ class StepReader:
             self._input = ABSENT
         if facts["is_input"]:
             self._turns += 1
+        if "checkpoint_id" in facts:
+            self._joins = joins_at(self._line[facts["checkpoint_id"]], self.layout)
+        facts["joins"] = self._joins
         state = self._state if facts.get("status") == "failed" else after
         turn = max(self._turns - 1, 0)
         self.steps.append(Step(len(self.steps), turn, self._state.values, state.values, tasks, merges, **facts))
