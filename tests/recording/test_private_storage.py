@@ -288,7 +288,7 @@ def replying_with_a_transcript(saver):
     return chain(Chat, reply=lambda state: {"messages": [AIMessage("Hi", id="the reply")]}).compile(saver)
 
 
-@needs_feature("transcripts")
+@needs_feature("transcripts", "TranscriptChannel")
 def test_a_transcript_that_sqlite_refuses_fails_in_the_trace_too():
     with SqliteSaver.from_conn_string(":memory:") as saver:
         graph = replying_with_a_transcript(saver)
@@ -298,7 +298,7 @@ def test_a_transcript_that_sqlite_refuses_fails_in_the_trace_too():
         assert repr(sl.trace(graph, {"messages": ["Hello"]}).error) == repr(refusal.value)
 
 
-@needs_feature("transcripts")
+@needs_feature("transcripts", "TranscriptChannel")
 def test_two_continuations_of_a_transcript_that_edit_it_stay_apart():
     graph = replying_with_a_transcript(InMemorySaver())
     graph.invoke({"messages": ["one"]}, thread())

@@ -6,8 +6,9 @@ from contextlib import closing, suppress
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.graph import END
 from langgraph.types import Command
-from tests.recording.graphs import abreast, asks, chain, fails, says, thread
+from tests.recording.graphs import abreast, asks, chain, fails, outline, says, thread
 from tests.recording.test_joins_and_targets import WAITING, joins, uneven
 
 import statelab as sl
@@ -28,6 +29,38 @@ def test_a_join_is_listed_from_its_first_arrival_until_its_last(defer):
     assert joins(run) == [(), WAITING, (), ()]
 
 
+class LateSaver(InMemorySaver):
+    """It saves each checkpoint after the run, as a slow database may save it after the next step."""
+
+    def __init__(self):
+        super().__init__()
+        self.late = []
+
+    def put(self, config, checkpoint, metadata, new_versions):
+        self.late.append((config, checkpoint, metadata, new_versions))
+        return {"configurable": {**config["configurable"], "checkpoint_id": checkpoint["id"]}}
+
+    def catch_up(self):
+        for arguments in self.late:
+            super().put(*arguments)
+
+
+@pytest.mark.parametrize("defer", [False, True])
+def test_a_checkpoint_that_was_saved_late_shows_no_node_before_it_arrived(defer):
+    saver = LateSaver()
+    builder = uneven(defer=defer)
+    builder.add_conditional_edges("end", lambda state: ["short", "long"] if state["log"].count("end") < 2 else END)
+    graph = builder.compile(saver)
+    watched = sl.trace(builder.compile(), {})
+    graph.invoke({}, thread())
+    saver.catch_up()
+
+    run = after(graph)
+
+    assert outline(run) == outline(watched) and "steps" not in run.not_observed
+    assert joins(run) == [(), WAITING, (), (), WAITING, (), ()]
+
+
 def test_a_join_that_was_never_filled_still_waits_in_the_next_turn():
     run = after(uneven().compile(InMemorySaver()), {"note": "skip"}, {"note": ""})
 
@@ -42,6 +75,14 @@ def test_a_join_keeps_waiting_through_a_pause_and_a_failure():
 
     assert joins(paused) == [(), WAITING, WAITING, WAITING, (), ()]
     assert joins(after(failing)) == [(), WAITING, WAITING]
+
+
+def test_a_task_that_finished_beside_a_pause_has_arrived_as_in_a_trace():
+    graph = abreast(short=says("short"), longer=asks("Go on?")).add_node("end", says("end"))
+    graph = graph.add_edge(["short", "longer"], "end").compile(InMemorySaver())
+    inputs = {}, Command(resume="yes")
+
+    assert joins(sl.trace(graph, *inputs)) == joins(after(graph, *inputs)) == [(), WAITING, (), (), ()]
 
 
 def test_an_update_as_the_missing_node_fills_the_join():

@@ -18,7 +18,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, Send, interrupt
 from pydantic import BaseModel, field_validator
 from tests.needs import needs_feature
-from tests.recording.graphs import Ledger, abreast, asks, chain, extend, merges, one_field, outline, says, thread
+from tests.recording.graphs import Ledger, abreast, asks, chain, extend, fails, merges, one_field, outline, says, thread
 
 import statelab as sl
 from statelab.model.values import ABSENT
@@ -450,3 +450,13 @@ def test_a_threads_trace_can_be_saved_and_loaded(saver, tmp_path):
     assert outline(run)[-1] == "a: failed"
     assert repr(sl.timeline(loaded)) == repr(sl.timeline(run))
     assert loaded.not_observed == run.not_observed
+
+
+@needs_feature("error_handler")
+def test_an_error_handler_is_not_waiting_at_a_breakpoint_before_its_node():
+    builder = StateGraph(Ledger).add_node("pay", fails, error_handler=says("sorry")).add_edge(START, "pay")
+
+    run = after(builder.compile(InMemorySaver(), interrupt_before=["pay"]), {}, None)
+
+    assert run.steps[0].waiting == ("pay",)
+    assert run.output["log"] == ["sorry"]

@@ -18,7 +18,7 @@ from statelab.recording.threads.pending import Due
 from statelab.recording.threads.rounds import Visit
 from statelab.recording.threads.saved_checkpoints import Saved, SavedThread
 from statelab.recording.threads.states import States
-from statelab.recording.threads.steps import StepReader
+from statelab.recording.threads.step_reader import StepReader
 
 _NEVER_SAVED: frozenset[Unobserved] = frozenset(
     {"read", "returned", "dropped", "mutations", "routes", "calls", "attempts"}

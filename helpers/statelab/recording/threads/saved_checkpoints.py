@@ -69,6 +69,12 @@ class Saved:
         earlier, later = self.checkpoint["channel_versions"], following.checkpoint["channel_versions"]
         return {name for name, version in later.items() if version != earlier.get(name)}
 
+    def arrived_at(self, join: str) -> set[str]:
+        """The nodes that have reached a join."""
+        kept = self.checkpoint["channel_values"].get(join, set())
+        # The join of a deferred node holds a pair: who has arrived, and whether the other nodes have finished.
+        return set(kept[0] if isinstance(kept, list | tuple) else kept)
+
     def lineage(self) -> list["Saved"]:
         """The checkpoints that lead to this one, oldest first, and this one."""
         line = [self]
@@ -93,6 +99,7 @@ class SavedThread:
             if saved.namespace and saved.source:
                 caller, number = _caller_of(saved)
                 self._calls.setdefault(caller, {}).setdefault(number, []).append(saved)
+        _remove_early_arrivals(everything)
 
     def heads(self) -> list[Saved]:
         """The last checkpoint of each branch, newest first."""
@@ -109,6 +116,44 @@ class SavedThread:
             in_time = [saved for saved in checkpoints if until is None or saved.id < until]
             if in_time:
                 yield _lineage_within(in_time)
+
+
+def _remove_early_arrivals(checkpoints: list[Saved]) -> None:
+    """Take out of each join the nodes that reached it only after the checkpoint. These are given oldest first.
+
+    LangGraph saves a checkpoint while the next steps run, and those add to the very set that is being saved.
+    """
+    last_arrival = {
+        (saved.namespace, channel, node): saved.id
+        for saved in checkpoints
+        for _, channel, node in saved.writes
+        if channel.startswith(versions.JOIN)
+    }
+    if not last_arrival:
+        return
+    for saved in checkpoints:
+        parent = saved.parent
+        if parent is None or saved.source not in ("loop", "input") or saved.step != parent.step + 1:
+            continue
+        values = dict(saved.checkpoint["channel_values"])
+        for join in [name for name in values if name.startswith(versions.JOIN)]:
+            arrived = saved.arrived_at(join)
+            unexplained = arrived - _arrivals_between(parent, saved, join)
+            arrived -= {node for node in unexplained if last_arrival.get((saved.namespace, join, node), "") >= saved.id}
+            values[join] = (arrived, values[join][1]) if isinstance(values[join], list | tuple) else arrived
+        saved.checkpoint = {**saved.checkpoint, "channel_values": values}
+
+
+def _arrivals_between(earlier: Saved, later: Saved, join: str) -> set[str]:
+    """The nodes that reached a join in the step between two checkpoints, and those that it still held from before."""
+    new = {node for _, channel, node in earlier.writes if channel == join}
+    target = join.rpartition(":")[2]
+    seen, seen_later = (saved.checkpoint["versions_seen"].get(target, {}).get(join) for saved in (earlier, later))
+    held = earlier.arrived_at(join)
+    # A full join is emptied when its node runs. The name of its channel lists every node that it needs.
+    needed = join.removeprefix(versions.JOIN).rpartition(":")[0].split("+")
+    was_emptied = seen != seen_later and set(needed) <= set("+".join(held).split("+"))
+    return new if was_emptied else held | new
 
 
 def _lineage_within(checkpoints: list[Saved]) -> list[Saved]:

@@ -1,20 +1,22 @@
-"""The joins that are waiting at a checkpoint."""
+"""The joins that are waiting at a checkpoint, or at a pause after it."""
 
 from langgraph.channels.named_barrier_value import NamedBarrierValue
 
 from statelab.model.records import Join
-from statelab.recording.joins import join_channels, waiting_joins
+from statelab.recording.joins import waiting_joins
 from statelab.recording.threads.layouts import Layout
+from statelab.recording.threads.rounds import Round
 from statelab.recording.threads.saved_checkpoints import Saved
 
 
-def joins_at(saved: Saved, layout: Layout) -> tuple[Join, ...]:
-    """A checkpoint holds the nodes that have arrived at each join. The graph tells which are needed."""
-    values = saved.checkpoint["channel_values"]
+def joins_at(saved: Saved, layout: Layout, pause: Round | None = None) -> tuple[Join, ...]:
+    """A checkpoint holds the nodes that have arrived at each join. At a pause, so have the tasks that finished."""
     barriers = {}
-    for name in join_channels(values, layout.fields):
-        kept = values[name]
-        # The join of a deferred node holds a pair: who has arrived, and whether the other nodes have finished.
-        arrived = kept[0] if isinstance(kept, list | tuple) else kept
-        barriers[name] = NamedBarrierValue(str, layout.needed_by(name)).from_checkpoint(arrived)
+    for name in layout.names.joins:
+        needed, arrived = layout.needed_by(name), saved.arrived_at(name)
+        if pause:
+            has_started = arrived == needed and any(task.node == name.rpartition(":")[2] for task in pause.tasks)
+            finished = needed.intersection(pause.nodes("done"))
+            arrived = finished if has_started else arrived | finished
+        barriers[name] = NamedBarrierValue(str, needed).from_checkpoint(arrived)
     return waiting_joins(barriers, list(barriers), layout.blueprint.nodes)

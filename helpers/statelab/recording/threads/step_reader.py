@@ -200,7 +200,8 @@ class StepReader:
         """
         if self._input is not ABSENT or not self.steps:
             self._add(self.states.of(saved), checkpoint_id=saved.id)
-        waiting = tuple(task.node for task in pending.tasks if is_last or not task.by_command)
+        # An error handler becomes due only when its node fails, which is after this stop.
+        waiting = tuple(task.node for task in pending.tasks if not task.handles and (is_last or not task.by_command))
         if not waiting:
             return
         is_expected = saved.source == "update" or self._has_breakpoint(saved, pending)
@@ -227,7 +228,9 @@ class StepReader:
             # Nothing shows that LangGraph got as far as merging these writes.
             self.not_observed.add("ending")
             merged = Merged((), state)
-        self._add_merged(merged, stop.tasks, status="paused", waiting=waiting)
+        is_merged = bool(stop.nodes("paused")) and not self._is_nested
+        joins = joins_at(saved, self.layout, stop if is_merged else None)
+        self._add_merged(merged, stop.tasks, status="paused", waiting=waiting, joins=joins)
         self._state = state
 
     def _add_resume(self, saved: Saved, answers: Answers, command: TaskRecord) -> State:
@@ -285,7 +288,7 @@ class StepReader:
             self._turns += 1
         if "checkpoint_id" in facts:
             self._joins = joins_at(self._line[facts["checkpoint_id"]], self.layout)
-        facts["joins"] = self._joins
+        facts.setdefault("joins", self._joins)
         state = self._state if facts.get("status") == "failed" else after
         turn = max(self._turns - 1, 0)
         self.steps.append(Step(len(self.steps), turn, self._state.values, state.values, tasks, merges, **facts))
