@@ -1,10 +1,12 @@
 """Use a widget without a browser: find its controls by their words, and read what it shows."""
 
 import html
+import json
 import re
-from base64 import b64decode
 
 import ipywidgets as w
+
+from statelab.widgets.viewer_widget import ViewerWidget
 
 
 class Screen:
@@ -34,9 +36,7 @@ class Screen:
         self.control(description).click()
 
     def swap(self, field, choice):
-        named = re.compile(f"description='{field}'|value='{field}'|>{field}<")
-        row = next(each for each in self.parts() if "sl-row" in each._dom_classes and named.search(repr(each)))
-        row.children[-1].value = choice
+        self.set(f"reducer of {field}", choice)
 
     def html(self, within=None):
         return "".join(each.value for each in self.parts(within) if isinstance(each, w.HTML))
@@ -44,6 +44,30 @@ class Screen:
     def text(self, within=None):
         return html.unescape(re.sub("<[^>]*>", "", self.html(within)))
 
-    def picture(self, within="sl-timeline"):
-        svg = b64decode(re.search('base64,([^"]*)', self.html(within))[1]).decode()
+    @property
+    def viewer(self):
+        return next(each for each in self.parts() if isinstance(each, ViewerWidget))
+
+    @property
+    def data(self):
+        """What the viewer was sent."""
+        return json.loads(self.viewer.shown["data"])
+
+    def go_to(self, step):
+        """The browser reports the step that the reader is at in this way."""
+        self.viewer.step = step
+
+    def fork(self, step, field, text):
+        self.go_to(step)
+        self.press("Fork here")
+        self.set(field, text, "sl-fork")
+
+    def answer(self, text):
+        self.set("your answer", text)
+        self.press("Resume")
+
+    def picture(self):
+        """The texts in the timeline of the run on screen, at all its steps."""
+        data = self.data
+        svg = "".join(data["pictures"][window["picture"]]["svg"] for window in data["runs"][0]["windows"])
         return [html.unescape(text) for text in re.findall("<text [^>]*>([^<]*)", svg)]

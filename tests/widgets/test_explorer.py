@@ -6,9 +6,7 @@ from typing import Literal, TypedDict
 
 import ipywidgets as w
 import pytest
-from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, HumanMessage
-from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
@@ -20,7 +18,7 @@ from tests.odd_values import ODD_VALUES
 from tests.widgets.screen import Screen
 
 import statelab as sl
-from statelab.widgets import live_output, pacing
+from statelab.widgets import live_output
 
 
 class Mood(enum.Enum):
@@ -50,8 +48,8 @@ def assert_code_repeats_the_screen(screen):
     screen.press("Show as code")
     _, picture = run_cell(screen.text("sl-code"), dict(screen.namespace))
     screen.press("Hide the code")
-    now = screen.live._current
-    assert str(picture) == str(sl.timeline(now.run, now.fork))
+    now = screen.live._state.current
+    assert str(picture) == str(sl.timeline(now.original.run, now.fork and now.fork.run))
 
 
 def test_an_edit_replays_and_reset_goes_back():
@@ -156,25 +154,23 @@ def test_context_and_model_inputs_can_be_edited():
     assert_code_repeats_the_screen(screen)
 
 
-def test_each_steps_panel_is_sent_at_once_with_its_reducer_calls():
+def test_every_step_is_sent_at_once_with_its_reducer_calls():
     screen = explore(day_out())
-    before = screen.html()
-    assert "operator.add(0, 18) → 18" in screen.text("sl-details")
-    assert "operator.add(53, 68) → 121" in screen.text("sl-details")
-    screen.set("step", 3)
-    assert screen.html() == before
+    before = screen.viewer.shown
+    steps = screen.data["runs"][0]["steps"]
+    assert [[merge["how"] for merge in step["merges"] if merge["field"] == "spent"] for step in steps[1:]] == [
+        ["reduce"]
+    ] * 3
+    assert {"0 ⊕ 18", "53 ⊕ 68"} <= set(screen.picture())
+    screen.go_to(3)
+    assert screen.viewer.shown is before
 
 
-def test_a_long_run_turns_pages():
+def test_a_long_run_is_sent_whole():
     screen = explore(counting(100))
-    screen.set("step", 57)
-    assert "operator.add(56, 1) → 57" in screen.text("sl-details")
-    assert screen.html("sl-details").count('"sl-panel') == 8
-    assert "step 57" in screen.picture()
-    assert "router read'spent': 57" in screen.text("sl-details")
-    assert "earlier, 'n50', 'n51', 'n52', 'n53', 'n54', 'n55', 'n56']" in screen.text("sl-details")
-    screen.set("step", 100)
-    assert {"step 93", "step 100"} <= set(screen.picture())
+    steps = screen.data["runs"][0]["steps"]
+    assert len(steps) == 101 and steps[57]["tasks"][0]["routers"]
+    assert {f"step {number}" for number in range(1, 101)} <= set(screen.picture())
 
 
 def test_a_fork_stands_beside_the_original_and_runs_no_earlier_node():
@@ -182,11 +178,12 @@ def test_a_fork_stands_beside_the_original_and_runs_no_earlier_node():
     screen = explore(chain(Trip, first=lambda _: calls.append(1) or {"spent": 18}, second={"spent": 35}))
     screen.press("Fork here")
     screen.set("spent", "0", within="sl-fork")
-    assert "First difference: step 1, spent. Original: 18; Fork: 0." in screen.picture()
+    assert screen.data["fork"]["sentence"] == "First difference: step 1, spent. Original: 18; Fork: 0."
     assert (screen.live.run.output["spent"], calls) == (35, [1])
     assert_code_repeats_the_screen(screen)
+    screen.press("Back to the input")
     screen.set("spent", "2", within="sl-inputs")
-    assert "First difference: step 1, spent. Original: 20; Fork: 0." in screen.picture()
+    assert screen.data["fork"]["sentence"] == "First difference: step 1, spent. Original: 20; Fork: 0."
     screen.press("Drop the fork")
     assert screen.live.run.output["spent"] == 55
 
@@ -198,8 +195,7 @@ def test_a_fork_stands_beside_the_original_and_runs_no_earlier_node():
 def test_an_interrupt_can_be_answered_and_the_answer_survives_an_edit(saver, typed, answer):
     screen = explore(asking(saver))
     assert ("lends one" in screen.text()) == (saver is None)
-    screen.set("answer", typed)
-    screen.press("Resume")
+    screen.answer(typed)
     screen.set("spent", "2")
     assert screen.live.run.output == {"spent": 20, "log": ["coffee"], "last": answer}
     assert not screen.has("Resume")
@@ -212,8 +208,7 @@ def test_parallel_questions_are_answered_one_by_one():
         builder.add_node(name, lambda _, name=name: {"log": [interrupt(name)]}).add_edge(START, name)
     screen = explore(builder.compile(InMemorySaver()))
     for answer in ("first", "second"):
-        screen.set("answer", answer)
-        screen.press("Resume")
+        screen.answer(answer)
     assert screen.live.run.output["log"] == ["first", "second"]
     assert_code_repeats_the_screen(screen)
 
@@ -223,52 +218,25 @@ def test_a_breakpoint_has_a_button_and_a_given_resume_has_an_editor():
     screen.press("Go on")
     assert screen.live.run.output["spent"] == 121
     screen = explore(asking(InMemorySaver()), {}, Command(resume="yes"))
-    screen.set("resume", "no")
+    screen.set("resume in turn 2", "no")
     assert screen.live.run.output["last"] == "no"
 
 
 def test_a_pause_that_cannot_be_saved_says_why():
     screen = explore(asking(), {"budget": threading.Lock()})
-    screen.set("answer", "yes")
-    screen.press("Resume")
+    screen.answer("yes")
     assert "Resuming needs a checkpointer, and with one the run raised TypeError" in screen.text("sl-notice")
-    assert screen.control("answer").value == "yes"
-
-
-class Hosted(BaseChatModel):
-    _llm_type = "hosted"
-
-    def _generate(self, messages, *args, **kwargs):
-        return ChatResult(generations=[ChatGeneration(message=AIMessage("hi"))])
-
-
-@pytest.mark.parametrize("why", ["asked", "slow", "model"])
-def test_edits_wait_for_replay(why, monkeypatch):
-    monkeypatch.setattr(pacing, "SLOW_SECONDS", 0 if why == "slow" else 1000)
-    model = Hosted() if why == "model" else sl.chat_model(offline=True)
-    screen = explore(
-        chain(Trip, talk=lambda _: {"last": model.invoke("hi").text}), live=False if why == "asked" else None
-    )
-    screen.press("Replay")
-    screen.set("spent", "7")
-    assert (screen.live.run.output["spent"], "Press Replay" in screen.text("sl-notice")) == (0, True)
-    screen.press("Replay")
-    assert screen.live.run.output["spent"] == 7
-
-
-def test_the_offline_model_needs_no_replay_button(monkeypatch):
-    monkeypatch.setattr(pacing, "SLOW_SECONDS", 1000)
-    model = sl.chat_model(offline=True)
-    assert not explore(chain(Trip, talk=lambda _: {"last": model.invoke("hi").text})).has("Replay")
+    assert screen.control("your answer").value == "yes"
 
 
 def test_findings_show_or_wait_to_be_asked_for():
     graph = chain(Trip, pay={"spnet": 5})
-    assert "dropped_key" in explore(graph).text()
+    assert [each["kind"] for each in explore(graph).data["findings"]] == ["dropped_key"]
     screen = explore(graph, findings=False)
-    assert "dropped_key" not in screen.text() + repr(screen.live) + screen.live._html()
+    assert "dropped_key" not in str(screen.data) + repr(screen.live) + screen.live._html()
     screen.press("Diagnose")
-    assert "dropped_key" in screen.text()
+    assert [each["kind"] for each in screen.data["findings"]] == ["dropped_key"]
+    assert screen.viewer.shown["place"] == {"tab": "findings"}
 
 
 def test_a_lesson_can_narrow_and_fold_it():
@@ -276,7 +244,7 @@ def test_a_lesson_can_narrow_and_fold_it():
     assert screen.live._html().startswith("<details")
     assert not screen.has("budget")
     screen.press("Open the explorer")
-    assert [screen.has(name) for name in ("budget", "spent", "reducer")] == [True, False, False]
+    assert [screen.has(name) for name in ("budget", "spent", "reducer of budget")] == [True, False, False]
     assert "spent" in screen.picture() and "log" not in screen.picture()
     assert screen.live.code.endswith("sl.timeline(run, fields=['spent'])")
     screen.press("Close the explorer")
@@ -300,7 +268,7 @@ def test_every_case_opens_and_forks_at_every_step(name):
     build, inputs = variant(name, mended=False)
     screen = explore(build(), *copy.deepcopy(inputs))
     for step in screen.live.run.steps:
-        screen.set("step", step.index)
+        screen.go_to(step.index)
         screen.press("Fork here")
         assert (f"State after step {step.index}" in screen.text()) != (f"Step {step.index} failed" in screen.text())
 

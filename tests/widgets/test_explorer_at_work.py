@@ -19,12 +19,6 @@ class Guest(BaseModel):
     mood: Mood = Mood.CALM
 
 
-def fork(screen, step, field, text):
-    screen.set("step", step)
-    screen.press("Fork here")
-    screen.set(field, text, "sl-fork")
-
-
 @pytest.mark.parametrize("shape", [lambda guest: guest, lambda guest: [guest]], ids=["one", "list"])
 def test_nested_models_are_edited_as_data_and_stay_models(shape):
     screen = explore(holding(0), {"held": shape(Guest(home=Place(town="Leeds")))})
@@ -37,7 +31,7 @@ def test_nested_models_are_edited_as_data_and_stay_models(shape):
 
 def test_a_field_of_one_message_does_not_become_a_list():
     screen = explore(chain(TypedDict("Reply", {"last": AIMessage}), talk={"last": AIMessage("hi")}))
-    fork(screen, 1, "last", "{'content': 'bye'}")
+    screen.fork(1, "last", "{'content': 'bye'}")
     assert screen.live.run.output["last"].content == "bye"
 
 
@@ -72,14 +66,16 @@ def test_a_dataclass_that_refuses_a_value_says_so_beside_the_box():
 
 def test_every_step_of_a_short_fork_shows_beside_a_long_original():
     screen = explore(counting(40))
-    fork(screen, 1, "spent", "30")
-    assert [screen.picture().count(f"step {n}") for n in (7, 11, 40)] == [2, 2, 1]
+    screen.fork(1, "spent", "30")
+    assert [len(run["steps"]) for run in screen.data["runs"]] == [12, 41]
+    assert {"step 7", "step 11"} <= set(screen.picture())
 
 
 def test_a_fork_that_an_earlier_one_undid_is_not_made_again():
     screen = explore(counting(8))
-    fork(screen, 7, "spent", "0")
-    fork(screen, 1, "budget", "5")
+    screen.fork(7, "spent", "0")
+    screen.fork(1, "budget", "5")
+    screen.press("Back to the input")
     screen.set("spent", "5", "sl-inputs")
     assert (screen.live.run.output["budget"], screen.live.code.count(".fork(")) == (5, 1)
 
@@ -87,7 +83,8 @@ def test_a_fork_that_an_earlier_one_undid_is_not_made_again():
 def test_a_fork_that_waits_for_replay_survives_an_edit_of_the_input():
     screen = explore(day_out(), live=False)
     screen.press("Replay")
-    fork(screen, 1, "spent", "0")
+    screen.fork(1, "spent", "0")
+    screen.press("Back to the input")
     screen.set("budget", "9", "sl-inputs")
     screen.press("Replay")
     assert (screen.live.run.output["budget"], screen.live.run.steps[1].edits) == (9, {"spent": 0})
@@ -100,9 +97,8 @@ def test_a_fork_that_waits_for_replay_survives_an_edit_of_the_input():
 def test_an_answer_waits_for_a_pending_edit_and_keeps_its_text():
     screen = explore(asking(InMemorySaver()), live=False)
     screen.press("Replay")
-    fork(screen, 1, "spent", "0")
-    screen.set("answer", "yes")
-    screen.press("Resume")
+    screen.fork(1, "spent", "0")
+    screen.answer("yes")
     assert "Press Replay first" in screen.text("sl-notice")
     screen.press("Replay")
     screen.press("Resume")
@@ -114,7 +110,7 @@ def test_an_edit_that_failed_is_not_forgotten_at_the_next_replay():
     builder.add_conditional_edges("pay", lambda state: interrupt("Sure?") if state["spent"] else [])
     screen = explore(builder.compile(), live=False)
     screen.press("Replay")
-    fork(screen, 1, "spent", "5")
+    screen.fork(1, "spent", "5")
     for _ in range(2):
         screen.press("Replay")
         assert "last good run" in screen.text("sl-notice")
@@ -125,16 +121,14 @@ def test_an_answer_is_not_handed_to_another_nodes_question():
     for name in ("boss", "clerk"):
         builder.add_node(name, lambda _: {"last": interrupt("Approve?")})
     screen = explore(builder.compile(InMemorySaver()))
-    screen.set("answer", "yes")
-    screen.press("Resume")
+    screen.answer("yes")
     screen.set("spent", "900")
     assert screen.live.run.steps[-1].waiting == ("boss",)
-    assert "no longer apply" in screen.text("sl-notice")
+    assert "your answer was not used" in screen.text("sl-notice")
 
 
 @pytest.mark.parametrize("typed", ["#1", "1,200", "12 # of them"])
 def test_an_answer_that_only_happens_to_be_python_stays_text(typed):
     screen = explore(asking(InMemorySaver()))
-    screen.set("answer", typed)
-    screen.press("Resume")
+    screen.answer(typed)
     assert screen.live.run.output["last"] == typed

@@ -33,7 +33,7 @@ def test_making_showing_and_editing_it_run_nothing(shop, charges, folded):
     screen.set("spent", "7")
     screen.swap("spent", "replace")
     assert "Nothing has run yet" in screen.text("sl-notice")
-    assert not screen.has("Fork here")
+    assert screen.control("Fork here").disabled
     assert charges == []
 
 
@@ -42,7 +42,7 @@ def test_replay_runs_the_edited_input_once(shop, charges):
     screen.set("spent", "7")
     screen.press("Replay")
     assert "charge_card" in screen.picture()
-    assert screen.control("step").value == 1
+    assert screen.viewer.step == 1
     assert screen.live.run.output["last"] == "paid"
     assert "charge_card" in repr(screen.live)
     screen.set("spent", "9")

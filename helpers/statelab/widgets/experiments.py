@@ -1,36 +1,17 @@
-"""What an explorer has been asked to run: a graph and its inputs, then forks and answers in the order given."""
+"""What an explorer is asked to run, and the runs that come of it: a first trace, then forks and answers in order."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from langgraph.types import Command
 
 from statelab.model.records import Trace
-from statelab.phrasing import show_error
-from statelab.recording.blueprints import require_graph, swap_rules
-from statelab.recording.tracing import DEFAULT_MAX_STEPS, trace, with_memory
-from statelab.widgets.values_as_code import Writer
-
-_ONE_LINE = 80  # Longer arguments get a line each.
+from statelab.model.sameness import same
+from statelab.recording.tracing import trace, with_memory
 
 
-@dataclass(frozen=True)
-class Fork:
-    step: int
-    values: Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Answer:
-    """A reply to the interrupt at this position among those waiting. With no position, the run just goes on."""
-
-    position: int | None
-    value: Any = None
-    asker: str = ""
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TraceArguments:
     """The arguments of `trace`."""
 
@@ -43,76 +24,90 @@ class TraceArguments:
     lends_memory: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Fork:
+    step: int
+    values: Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A reply to the interrupt at this position among those waiting. With no position, the run just goes on."""
+
+    position: int | None
+    value: Any
+    question: Any  # From `question_at`. The reply is given to this question and to no other.
+
+
+Move = Fork | Answer
+
+
 @dataclass(frozen=True)
-class Experiment:
-    """A run, and the fork that stands beside it. Each comes from the one `before` by one `move`."""
+class Plan:
+    """What to run. The source is a trace where the explorer was given one, and then it is never run again."""
 
-    plan: TraceArguments
+    source: TraceArguments | Trace
+    answers: tuple[Move, ...] = ()  # Those given to the original run.
+    forked: tuple[Move, ...] = ()  # Every move from the first trace to the fork, or none.
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """A run, and the move that made it from the stage before."""
+
     run: Trace
-    fork: Trace | None = None
-    move: Fork | Answer | None = None
-    before: "Experiment | None" = field(default=None, repr=False)
-    has_run: bool = True
+    move: Move | None = None
+    before: "Stage | None" = field(default=None, repr=False)
+    reuses: bool = False  # A fork was allowed to reuse recorded replies.
 
     @property
-    def shown(self) -> Trace:
-        """The run that is being scrubbed."""
-        return self.fork or self.run
-
-    @property
-    def history(self) -> list["Experiment"]:
-        """The experiments from the first to this one."""
+    def history(self) -> list["Stage"]:
+        """The stages from the first to this one."""
         return [*(self.before.history if self.before else []), self]
 
-
-def prepare(plan: TraceArguments) -> Experiment:
-    """Hold the plan without running it. The trace has the graph's fields, and no steps."""
-    blueprint, _ = swap_rules(require_graph(plan.graph), plan.reducers)
-    empty = Trace(steps=(), output=None, error=None, blueprint=blueprint, checkpointer=None, origin="trace")
-    return Experiment(plan, empty, has_run=False)
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        return tuple(stage.move for stage in self.history if stage.move)
 
 
-def start(plan: TraceArguments) -> Experiment:
-    """Run the plan."""
-    graph = with_memory(plan.graph) if plan.lends_memory else plan.graph
-    run = trace(
-        graph, *plan.inputs, config=plan.config, context=plan.context, reducers=plan.reducers, max_steps=plan.max_steps
-    )
-    return Experiment(plan, run)
+@dataclass(frozen=True)
+class Experiment:
+    """What came of a plan. A move that does not apply stays in the plan, since the next edit may make it apply."""
+
+    plan: Plan
+    original: Stage
+    fork: Stage | None = None
+
+    @property
+    def shown(self) -> Stage:
+        return self.fork or self.original
+
+    @property
+    def unmade(self) -> tuple[Move, ...]:
+        """The moves that the run on screen lacks, from the first that did not apply."""
+        made = self.shown.moves
+        return tuple(move for move in self.plan.forked or self.plan.answers if move not in made)
 
 
-def restart(old: Experiment, plan: TraceArguments) -> Experiment:
-    """Run a new plan, and make the same moves for as long as they still apply."""
-    new = start(replace(plan, lends_memory=old.plan.lends_memory))
-    for move in (each.move for each in old.history):
-        if move and not _applies(move, new.shown):
-            break
-        new = make(new, move) if move else new
-    return new
+def carry_out(plan: Plan, earlier: Experiment | None = None, *, reuse: bool = False, anew: bool = False) -> Experiment:
+    """Make the plan's runs. Those that `earlier` has made already are kept, unless they are wanted `anew`.
+
+    With `reuse`, a model call whose request is unchanged gets the reply that `earlier` recorded.
+    """
+    if earlier and earlier.plan.source is plan.source and not anew:
+        known = [*earlier.original.history, *earlier.shown.history]
+    else:
+        known = [Stage(_first_run(plan.source, earlier.original.run if earlier and reuse else None))]
+    original = _follow(plan.answers, known, reuse)
+    fork = _follow(plan.forked, [*known, *original.history], reuse)
+    return Experiment(plan, original, fork if any(isinstance(move, Fork) for move in fork.moves) else None)
 
 
-def make(old: Experiment, move: Fork | Answer) -> Experiment:
-    """One move further."""
-    if isinstance(move, Fork):
-        old = _without_later_forks(old, move)
-        return Experiment(old.plan, old.run, old.shown.fork(move.step, move.values), move, old)
-    if old.run.checkpointer is None and not old.plan.lends_memory:
-        old = restart(replace(old, plan=replace(old.plan, lends_memory=True)), old.plan)
-        if not _applies(move, old.shown):
-            why = f"raised {show_error(old.shown.error)}" if old.shown.error else "did not pause in the same place."
-            raise ValueError(f"Resuming needs a checkpointer, and with one the run {why}")
-    reply: Command[Any] | None = None
-    if move.position is not None:
-        waiting = old.shown.interrupts
-        reply = Command(resume={waiting[move.position].id: move.value} if _by_id(move, old.shown) else move.value)
-    after = old.shown.then(reply)
-    return Experiment(old.plan, old.run if old.fork else after, after if old.fork else None, move, old)
-
-
-def intend(old: Experiment, move: Fork) -> Experiment:
-    """With a fork noted but not yet made, for `restart` to make."""
-    old = _without_later_forks(old, move)
-    return replace(old, move=move, before=old)
+def question_at(run: Trace, position: int | None) -> Any:
+    """Who asks, and what. A breakpoint asks nothing, so its question is which nodes would run, and on what."""
+    if position is None:
+        return run.steps[-1].waiting, dict(run.steps[-1].state)
+    return askers(run)[position], run.interrupts[position].value
 
 
 def askers(run: Trace) -> list[str]:
@@ -120,60 +115,62 @@ def askers(run: Trace) -> list[str]:
     return [task.node for step in run.steps[-1:] for task in step.tasks for _ in task.interrupts]
 
 
-def without_forks(experiment: Experiment) -> Experiment:
-    """As things were before the first fork."""
-    return next(each for each in reversed(experiment.history) if each.fork is None)
+def is_paused(run: Trace) -> bool:
+    return bool(run.steps and run.steps[-1].waiting and not run.error)
 
 
-def as_code(experiment: Experiment, namespace: dict[str, Any], drawing: Mapping[str, Any]) -> str:
-    """A script that makes the same runs and draws them."""
-    plan, writer = experiment.plan, Writer(namespace, reserved=frozenset({"run", "fork", "sl"}))
-    graph = writer.name(plan.graph)
-    if plan.lends_memory:
-        writer.imports.add("from langgraph.checkpoint.memory import InMemorySaver")
-        graph += ".copy({'checkpointer': InMemorySaver()})"
-    options = {"config": plan.config, "context": plan.context, "reducers": dict(plan.reducers) or None}
-    arguments = [graph, *map(writer.write, plan.inputs)]
-    arguments += [f"{name}={writer.write(value)}" for name, value in options.items() if value is not None]
-    if plan.max_steps != DEFAULT_MAX_STEPS:
-        arguments.append(f"max_steps={plan.max_steps}")
-    call = ", ".join(arguments)
-    call = call if len(call) < _ONE_LINE else "".join(f"\n    {each}," for each in arguments) + "\n"
-    lines = [f"run = sl.trace({call})"]
-    for before, after in zip(experiment.history, experiment.history[1:], strict=False):
-        name, move = "fork" if before.fork else "run", after.move
-        if isinstance(move, Fork):
-            lines.append(f"fork = {name}.fork({move.step}, {writer.write(dict(move.values))})")
-        elif move and move.position is not None:
-            writer.imports.add("from langgraph.types import Command")
-            reply = writer.write(move.value)
-            reply = f"{{{name}.interrupts[{move.position}].id: {reply}}}" if _by_id(move, before.shown) else reply
-            lines.append(f"{name} = {name}.then(Command(resume={reply}))")
-        else:
-            lines.append(f"{name} = {name}.then(None)")
-    drawn = ["run", "fork"] if experiment.fork else ["run"]
-    drawn += [f"{name}={value!r}" for name, value in drawing.items()]
-    lines.append(f"sl.timeline({', '.join(drawn)})")
-    imports = sorted({"import statelab as sl", *writer.imports}, key=lambda line: (line.startswith("from"), line))
-    return "\n".join([*imports, "", *writer.comments.values(), *lines])
-
-
-def _without_later_forks(old: Experiment, move: Fork) -> Experiment:
-    """A fork at an earlier step undoes them, so no replay should make them again."""
-    while isinstance(old.move, Fork) and old.move.step > move.step and old.before:
-        old = old.before
-    return old
-
-
-def _by_id(answer: Answer, run: Trace) -> bool:
+def needs_id(answer: Answer, run: Trace) -> bool:
     """LangGraph reads a bare None or empty dict as no answer at all, and wants ids where several questions wait."""
     return len(run.interrupts) > 1 or answer.value is None or answer.value == {}
 
 
-def _applies(move: Fork | Answer, run: Trace) -> bool:
+def stage_to_fork(stage: Stage, step: int) -> Stage:
+    """The stage that a fork at this step starts from. It undoes the forks from that step on, and later answers."""
+    while stage.before:
+        begins = stage.move.step if isinstance(stage.move, Fork) else len(stage.before.run.steps) - 1
+        if begins < step:
+            break
+        stage = stage.before
+    return stage
+
+
+def _first_run(source: TraceArguments | Trace, recorded: Trace | None) -> Trace:
+    if isinstance(source, Trace):
+        return source
+    return trace(
+        with_memory(source.graph) if source.lends_memory else source.graph,
+        *source.inputs,
+        config=source.config,
+        context=source.context,
+        reducers=source.reducers,
+        max_steps=source.max_steps,
+        _reuse=recorded,
+    )
+
+
+def _follow(moves: Sequence[Move], known: Sequence[Stage], reuse: bool) -> Stage:
+    """Start at the first known stage, and make the moves for as long as they apply."""
+    stage = known[0]
+    for move in moves:
+        if not _applies(move, stage.run):
+            break
+        made = next((each for each in known if each.before is stage and each.move is move), None)
+        stage = made or Stage(_make(move, stage.run, reuse), move, stage, reuse)
+    return stage
+
+
+def _make(move: Move, run: Trace, reuse: bool) -> Trace:
+    if isinstance(move, Fork):
+        return run.fork(move.step, move.values, reuse=reuse)
+    if move.position is None:
+        return run.then(None)
+    reply = {run.interrupts[move.position].id: move.value} if needs_id(move, run) else move.value
+    return run.then(Command(resume=reply))
+
+
+def _applies(move: Move, run: Trace) -> bool:
     if isinstance(move, Fork):
         return move.step < len(run.steps) and run.steps[move.step].status != "failed"
-    if move.position is None:
-        return bool(run.steps[-1].waiting) and not run.interrupts
-    waiting = askers(run)
-    return move.position < len(waiting) and waiting[move.position] == move.asker
+    if not is_paused(run) or (move.position is not None and move.position >= len(run.interrupts)):
+        return False
+    return same(question_at(run, move.position), move.question)

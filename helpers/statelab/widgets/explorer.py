@@ -1,4 +1,4 @@
-"""The explorer: edit a graph's input, swap its reducers, scrub through its steps and fork it."""
+"""The explorer: edit a graph's input, swap its reducers, look at each step and fork it."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,15 +13,15 @@ from statelab.drawing.graphs import draw_blueprint
 from statelab.drawing.pictures import Picture
 from statelab.drawing.timelines import timeline
 from statelab.model.copying import freeze
-from statelab.model.declarations import require_fields
+from statelab.model.declarations import Blueprint, require_fields
 from statelab.model.records import Trace
 from statelab.model.updates import entries
-from statelab.recording.blueprints import Reducers
+from statelab.recording.blueprints import Reducers, require_graph, swap_rules
 from statelab.recording.tracing import DEFAULT_MAX_STEPS
-from statelab.widgets.experiments import Experiment, TraceArguments, as_code, prepare, start
+from statelab.widgets.experiments import TraceArguments
+from statelab.widgets.exploration import Exploration, Options
 from statelab.widgets.forms import Controls
 from statelab.widgets.live_output import Live, button, reveal
-from statelab.widgets.pacing import measured
 from statelab.widgets.workbench import Workbench
 
 Swap = Sequence[str] | Mapping[str, Sequence[Any]]
@@ -47,106 +47,116 @@ def explore(
     The first arguments are those of `trace`. `fields` narrows the editors to these fields. `swap` narrows the choice of
     reducer to these fields or, as `{"best": [highest, lowest]}`, says which functions to offer too. With `live=False`
     nothing runs until you press Replay or read `.run`. By default the graph runs once, and then again at each edit,
-    unless it is slow or calls a real model: then edits wait for Replay. With `live=True` they never wait.
+    unless it is slow or reaches the network: then edits wait for Replay. With `live=True` they never wait.
     `findings=False` keeps what `diagnose` finds behind a button. `rows` narrows the timeline to these fields, and `ids`
     shows message ids. `folded=True` keeps the whole explorer behind a button, so that it does not give away the answer
     to a question above it.
+
+    Give it a trace in place of a graph and its inputs to look at that trace. Nothing is run.
     """
-    plan = TraceArguments(graph, freeze(inputs), config, context, {} if reducers is None else reducers, max_steps)
     rows = [rows] if isinstance(rows, str) else rows
     drawing = {name: value for name, value in (("fields", rows), ("ids", ids)) if value}
-    return Explorer(plan, fields, swap, live, findings, drawing, folded, sys._getframe(1).f_globals)
+    source: TraceArguments | Trace
+    if isinstance(graph, Trace):
+        if inputs or max_steps != DEFAULT_MAX_STEPS or any((config, context, reducers, fields, swap)):
+            raise TypeError(
+                "A trace has run already, so it takes no input, config, context, reducers, max_steps, fields or swap. "
+                "To edit those, give the graph: sl.explore(graph, input). To show fewer fields, use rows=."
+            )
+        source, blueprint, controls = graph, graph.blueprint, Controls((), {})
+    else:
+        reducers = {} if reducers is None else reducers
+        source = TraceArguments(graph, freeze(inputs), config, context, reducers, max_steps)
+        blueprint, _ = swap_rules(require_graph(graph), reducers)
+        controls = _controls(blueprint, source, fields, swap)
+    require_fields(rows or (), blueprint.fields)
+    state = Exploration(source, Options(live, findings, drawing, sys._getframe(1).f_globals))
+    if live is not False or isinstance(source, Trace):
+        state.start()
+    return Explorer(state, blueprint, controls, folded)
 
 
 class Explorer(Live):
     """It shows itself when it ends a cell."""
 
-    def __init__(
-        self,
-        plan: TraceArguments,
-        fields: Sequence[str] | None,
-        swap: Swap | None,
-        live: bool | None,
-        findings: bool,
-        drawing: Mapping[str, Any],
-        folded: bool,
-        namespace: dict[str, Any],
-    ) -> None:
-        self._live, self._findings, self._folded = live, findings, folded
-        self._drawing = drawing  # Options for `timeline`.
-        self._namespace = namespace
-        with measured() as meter:
-            self._first = self._current = prepare(plan) if live is False else start(plan)
-        require_fields(drawing.get("fields", ()), self._first.run.fields)
-        self._controls = _controls(self._first.run, plan, fields, swap)
-        # None replays on each edit. Otherwise it is the reason for waiting, if there is one to give.
-        self._waits = meter.reason or None
-        if live is not None:
-            self._waits = None if live else ""
+    def __init__(self, state: Exploration, blueprint: Blueprint, controls: Controls, folded: bool) -> None:
+        self._state, self._blueprint, self._controls, self._folded = state, blueprint, controls, folded
+        self._showings: list[Workbench] = []
 
     @property
     def run(self) -> Trace:
         """The run on screen: the fork, if there is one. If the graph has not run yet, reading this runs it."""
-        if not self._current.has_run:
-            self._move_to(start(self._current.plan))
-        return self._current.shown
+        has_run = self._state.current is not None
+        run = self._state.start().shown.run
+        if not has_run:
+            self._show_change(None)
+        return run
 
     @property
     def code(self) -> str:
         """Python that repeats what is on screen."""
-        return as_code(self._current, self._namespace, self._drawing)
-
-    def _move_to(self, experiment: Experiment) -> None:
-        """Make this the current experiment. The first one that has run is also the one that Reset returns to."""
-        self._current = experiment
-        if not self._first.has_run:
-            self._first = experiment
+        return self._state.code
 
     def __repr__(self) -> str:
-        if not self._first.has_run:
+        if not self._state.first:
             return "This graph has not run yet. Press Replay, or read `.run`, to run it."
         picture, findings = self._still
         return f"{picture}\n\n{findings!r}" if findings else repr(picture)
 
     def _widget(self) -> w.Widget:
         if not self._folded:
-            return Workbench(self).widget
+            return self._new_showing()
         box = w.VBox()
 
         def toggle() -> None:
             # The button stays, so that the keyboard's focus has somewhere to be.
             is_opening = not box.children or box.layout.display == "none"
-            box.children = box.children or [Workbench(self).widget]
+            box.children = box.children or [self._new_showing()]
             reveal(box, is_opening)
             opener.description = "Close the explorer" if is_opening else "Open the explorer"
 
         opener = button("Open the explorer", toggle, "sl-primary")
         return w.VBox([opener, box])
 
+    def _new_showing(self) -> w.Widget:
+        showing = Workbench(self._state, self._controls, self._show_change)
+        self._showings.append(showing)
+        return showing.widget
+
+    def _show_change(self, acting: Workbench | None) -> None:
+        """One explorer can be shown in several cells. They all show its one state."""
+        self._showings = [showing for showing in self._showings if showing.widget.comm]
+        for showing in self._showings:
+            showing.refresh(keep_form=showing is acting)
+
     def _html(self) -> str:
-        if self._first.has_run:
+        if self._state.first:
             picture, findings = self._still
             html = picture._repr_html_() + (findings._repr_html_() if findings else "")
             hint = "Run this cell to change the input and look at each step."
+            if isinstance(self._state.plan.source, Trace):
+                hint = "Run this cell to look at each step."
         else:
-            html = draw_blueprint(self._first.run.blueprint)._repr_html_()
+            html = draw_blueprint(self._blueprint)._repr_html_()
             hint = "This graph has not run yet. Run this cell, then press Replay."
         html += markup.paragraph(hint, markup.MUTED)
         return markup.folded("Show this run", html) if self._folded else html
 
     @cached_property
     def _still(self) -> tuple[Picture, Any]:
-        findings = diagnose(self._first.run) if self._findings else ()
-        return timeline(self._first.run, findings=findings, **self._drawing), findings
+        assert self._state.first
+        run, options = self._state.first.original.run, self._state.options
+        findings = diagnose(run) if options.findings else ()
+        return timeline(run, findings=findings, **options.drawing), findings
 
 
-def _controls(run: Trace, plan: TraceArguments, fields: Sequence[str] | None, swap: Swap | None) -> Controls:
+def _controls(blueprint: Blueprint, plan: TraceArguments, fields: Sequence[str] | None, swap: Swap | None) -> Controls:
     fields, swap = ([each] if isinstance(each, str) else each for each in (fields, swap))  # type: ignore[assignment]
     given = {name for each in (*plan.inputs, plan.context) for name in entries(each) or ()}
-    require_fields([name for name in fields or () if name not in given], run.fields)
+    require_fields([name for name in fields or () if name not in given], blueprint.fields)
     if swap is None:
-        swap = [name for name in run.fields if fields is None or name in fields]
-    require_fields(swap, run.fields)
+        swap = [name for name in blueprint.fields if fields is None or name in fields]
+    require_fields(swap, blueprint.fields)
     if not isinstance(swap, Mapping):
         return Controls(fields, dict.fromkeys(swap))
     for name, offered in swap.items():

@@ -1,4 +1,4 @@
-"""The explorer's three forms: the input and reducers, the state at a step, and the answer to an interrupt."""
+"""The explorer's two forms: the input with the reducers, and the state at a step."""
 
 import dataclasses
 import operator
@@ -18,20 +18,14 @@ from statelab.model.declarations import Field
 from statelab.model.records import Step, Trace
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.phrasing import cut, cut_name, show, show_error, show_node
+from statelab.phrasing import clean, cut, cut_name, show_error, show_node
 from statelab.recording.blueprints import blueprint_of
 from statelab.recording.type_hints import name_of
 from statelab.widgets.editors import editor, holds_messages
-from statelab.widgets.experiments import Answer, TraceArguments, askers
-from statelab.widgets.live_output import alert, button, on_enter
-from statelab.widgets.parsing import TypingError, parse, require_small
+from statelab.widgets.experiments import TraceArguments
+from statelab.widgets.parsing import TypingError
 
 _ROOT = "__root__"  # The one field of a state that is a bare list or the like. The input is its whole value.
-
-Drafts = dict[tuple[int, str], str]
-"""What has been typed but not sent, by the question's position and its node."""
-
-_QUESTIONS = 6  # The others appear as these are answered.
 
 
 @dataclass(frozen=True)
@@ -50,8 +44,7 @@ class InputForm:
         self._fields = blueprint_of(plan.graph).fields
         rows: list[w.Widget] = []
         for turn, given in enumerate(plan.inputs):
-            if section := self._turn(turn, given):
-                rows += [_heading(f"Input, turn {turn + 1}" if len(plan.inputs) > 1 else "Input"), *section]
+            rows += self._turn(turn, given)
         if section := self._context(plan.context):
             rows += [_heading("Context"), *section]
         self.widget = w.VBox(rows, _dom_classes=["sl-form", "sl-inputs"])
@@ -63,12 +56,14 @@ class InputForm:
         names = [name for name, field in self._fields.items() if field.in_input] if turn == 0 else []
         editors = {}
         if isinstance(given, Command) and given.resume is not None:
-            editors["resume"] = editor("resume", given.resume, Any, partial(self._set, turn, "resume"), optional=False)
+            editors["resume"] = editor(
+                self._label("resume", turn), given.resume, Any, partial(self._set, turn, "resume"), optional=False
+            )
         for name in dict.fromkeys([*names, *values] if values is not None else []):
             if isinstance(name, str) and values is not None and (wanted is None or name in wanted):
                 value, changed = values.get(name, ABSENT), partial(self._set, turn, name)
                 optional = isinstance(given, dict) and name != _ROOT
-                editors[name] = _field_editor(name, value, self._fields.get(name), changed, optional)
+                editors[name] = _field_editor(self._label(name, turn), value, self._fields.get(name), changed, optional)
         menus = {name: self._menu(name, extra) for name, extra in self._controls.swap.items()} if turn == 0 else {}
         return [
             w.HBox([editors.get(name) or _name_alone(name), *filter(None, [menus.get(name)])], _dom_classes=["sl-row"])
@@ -76,13 +71,19 @@ class InputForm:
             if name in editors or name in menus
         ]
 
+    def _label(self, name: str, turn: int) -> str:
+        return f"{name} in turn {turn + 1}" if len(self.plan.inputs) > 1 else name
+
     def _context(self, context: Any) -> list[w.Widget]:
         def changed(name: str, value: Any) -> None:
             self._update(context=_with(self.plan.context, name, value))
 
+        def label(name: str) -> str:
+            return f"context.{name}" if name in self._fields else name
+
         wanted = self._controls.fields
         return [
-            w.HBox([editor(name, value, Any, partial(changed, name), optional=False)], _dom_classes=["sl-row"])
+            w.HBox([editor(label(name), value, Any, partial(changed, name), optional=False)], _dom_classes=["sl-row"])
             for name, value in (entries(context) or {}).items()
             if wanted is None or name in wanted
         ]
@@ -97,7 +98,9 @@ class InputForm:
                 words = "replace" if reducer is None else name_of(reducer)
                 choices[f"{words} ({len(choices)})" if words in choices else words] = reducer
         chosen = next((words for words, each in choices.items() if each is current), next(iter(choices)))
-        menu = w.Dropdown(options=list(choices), value=chosen, description="reducer", _dom_classes=["sl-reducer"])
+        # The style sheet shows only the word "reducer", since the field's name is at the start of the row.
+        label = f"reducer of {clean(name)}".replace("$", "＄")  # Labels go through MathJax.
+        menu = w.Dropdown(options=list(choices), value=chosen, description=label, _dom_classes=["sl-reducer"])
 
         def changed(change: Any) -> None:
             reducers = {**self.plan.reducers, name: choices[change.new]}
@@ -116,68 +119,23 @@ class InputForm:
         self._changed(self.plan)
 
 
-def state_form(run: Trace, step: Step, changed: Callable[[dict[str, Any]], None]) -> w.Widget:
-    """Editors for the state after a step. `changed` gets the fields that now differ from the run's."""
-    edits: dict[str, Any] = {}
+def state_form(
+    run: Trace, step: Step, edited_before: Mapping[str, Any], changed: Callable[[dict[str, Any]], None]
+) -> w.Widget:
+    """Editors for the state after a step. `changed` gets the fields that differ from the run's, the latest last."""
+    edits, values = dict(edited_before), {**step.state, **edited_before}
 
     def edited(name: str, value: Any) -> None:
-        edits[name] = value
-        if value is ABSENT or same(value, step.state.get(name, ABSENT)):
-            del edits[name]
+        edits.pop(name, None)
+        if value is not ABSENT and not same(value, step.state.get(name, ABSENT)):
+            edits[name] = value
         changed(dict(edits))
 
-    rows = [
-        _field_editor(name, step.state.get(name, ABSENT), field, partial(edited, name), name not in step.state)
+    editors = [
+        _field_editor(name, values.get(name, ABSENT), field, partial(edited, name), name not in step.state)
         for name, field in run.fields.items()
     ]
-    title = _heading(f"State after step {step.index}", "Change a value, and the graph runs on from there.")
-    return w.VBox(
-        [title, *(w.HBox([row], _dom_classes=["sl-row"]) for row in rows)], _dom_classes=["sl-form", "sl-fork"]
-    )
-
-
-def answer_form(run: Trace, answered: Callable[[Answer], None], drafts: Drafts) -> w.Widget:
-    """A box for each question on which the run is paused, or a button if it is paused at a breakpoint."""
-    nodes = askers(run)
-    rows = [_question(n, nodes[n], each.value, answered, drafts) for n, each in enumerate(run.interrupts[:_QUESTIONS])]
-    rows = rows or [button("Go on", lambda: answered(Answer(None)), "sl-primary")]
-    aside = (
-        "" if run.checkpointer else "This graph has no checkpointer. To resume it, the explorer lends one and replays."
-    )
-    return w.VBox([_heading("Paused", aside), *rows], _dom_classes=["sl-form", "sl-answer"])
-
-
-def _question(position: int, node: str, asked: Any, answered: Callable[[Answer], None], drafts: Drafts) -> w.Widget:
-    hint = "text, or a value such as True or {'ok': 1}"
-    box = w.Text(drafts.get((position, node), ""), description="answer", placeholder=hint)
-    box.observe(lambda change: drafts.update({(position, node): change.new}), "value")
-    problem = w.HTML(_dom_classes=["sl-problem"])
-
-    def send() -> None:
-        try:
-            value = _answer(require_small(box.value))
-        except TypingError as error:
-            problem.value = alert(error)
-        else:
-            answered(Answer(position, value, node))
-
-    words = w.HTML(f"<code>{escape(show_node(node))}</code> asks <code>{escape(show(asked, 300))}</code>")
-    row = w.HBox([box, button("Resume", send, "sl-primary")], _dom_classes=["sl-editor"])
-    row.links = on_enter(box, send)
-    return w.VBox([words, row, problem])
-
-
-def _answer(text: str) -> Any:
-    """Plain words are taken as text. What begins like a value has to be one."""
-    words = text.strip()
-    must_parse = not words or words[0] in "[{(\"'"
-    try:
-        value = parse(text)
-    except TypingError:
-        if must_parse:
-            raise
-        return words
-    return words if type(value) is tuple and not must_parse else value  # 1,200 is no pair of numbers.
+    return w.VBox([w.HBox([each], _dom_classes=["sl-row"]) for each in editors], _dom_classes=["sl-form", "sl-fork"])
 
 
 def _field_editor(
@@ -208,8 +166,8 @@ def _with(record: Any, name: str, value: Any) -> Any:
         raise TypingError(f"{type(record).__name__} refuses that. {show_error(error, 120)}") from None
 
 
-def _heading(title: str, aside: str = "") -> w.Widget:
-    return w.HTML(f'<span class="sl-heading">{escape(title)}</span> <span class="sl-quiet">{escape(aside)}</span>')
+def _heading(title: str) -> w.Widget:
+    return w.HTML(f'<span class="sl-heading">{escape(title)}</span>')
 
 
 def _name_alone(name: str) -> w.Widget:

@@ -14,11 +14,12 @@ class ViewerWidget(anywidget.AnyWidget):
 
     _esm = module_source()
     _css = style_sheet()
-    shown: Any = traitlets.Dict().tag(sync=True)
+    shown: Any = traitlets.Dict({"data": "", "place": {}, "number": 0}).tag(sync=True)
     step = traitlets.Int(1).tag(sync=True)
 
     def show(self, view: View | None, **place: Any) -> None:
         """Show a view, or nothing. `place` may give a `step`, `tab` or `field` to go to. Otherwise the reader stays."""
         if view and "step" in place:
             self.step = place["step"]
-        self.shown = {"data": view_json(view) if view else "", "place": place}
+        # Without the number, going to the same place a second time would change nothing, and so would not be sent.
+        self.shown = {"data": view_json(view) if view else "", "place": place, "number": self.shown["number"] + 1}
