@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from statelab.model.copying import same
-from statelab.widgets.parsing import TypingError, parse
+from statelab.widgets.parsing import TypingError, parse, read_answer
 from statelab.widgets.values_as_code import literal
 
 quick = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -23,6 +23,9 @@ json_values = st.recursive(atoms, lambda inner: st.lists(inner) | st.dictionarie
         ("{1, 2}", {1, 2}),
         ("set()", set()),
         ("1_000", 1000),
+        (r"[r'C:\new\table.csv', 'C:\\new']", [r"C:\new\table.csv", r"C:\new"]),
+        (r"['one\ntwo', 'Dear Ada,\n\tHello.']", ["one\ntwo", "Dear Ada,\n\tHello."]),
+        ("['''tea''', '']", ["tea", ""]),
         ("[“tea”, ‘cake’]", ["tea", "cake"]),
         ('[‘it’s’, “say "hi"”]', ["it’s", 'say "hi"']),
         ("｛＂a＂：［１２，−３］｝", {"a": [12, -3]}),
@@ -44,6 +47,14 @@ def test_it_reads_what_people_type(text, value):
         ("1) + (2", "no opening bracket"),
         ("[tea]", "Text needs quotes: 'tea'"),
         ("[1 2]", "items need commas"),
+        ("['tea' 'cake']", "comma is missing before 'cake'"),
+        ('{"a": "tea"\n"b": 1}', 'comma is missing before "b"'),
+        (r"['C:\new\table.csv']", r"\\n stands for one special character.*put r before"),
+        (r'["C:\new\table.csv"]', "Windows path"),
+        (r'["C:\Users\ada"]', "Windows path"),
+        (r'["C:\Users"]', "Windows path"),
+        (r"['data\test.csv']", "Windows path"),
+        (r"['C:\data\']", "backslash before a quote"),
         ("007", "cannot begin with 0"),
         ("5 €", "euro sign"),
         ("10²", "superscript two"),
@@ -61,6 +72,19 @@ def test_it_reads_what_people_type(text, value):
 def test_it_names_what_is_wrong(text, message):
     with pytest.raises(TypingError, match=message):
         parse(text)
+
+
+@pytest.mark.parametrize("text", ["Q:\nWhy?", "see\tnotes.txt", "C:\\new\n"])
+def test_real_text_that_looks_like_a_mistyped_path_can_still_be_edited(text):
+    assert parse(literal([text])) == [text]
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [("False", False), ("'False'", "False"), (" it's fine ", "it's fine"), ("1,200", "1,200"), (r"C:\new", r"C:\new")],
+)
+def test_an_answer_is_a_value_or_else_text(text, answer):
+    assert same(read_answer(text), answer)
 
 
 def test_typed_code_does_not_run(tmp_path):

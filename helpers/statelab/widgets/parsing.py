@@ -7,7 +7,7 @@ import unicodedata
 import warnings
 from typing import Any
 
-from statelab.phrasing import cut, show
+from statelab.phrasing import clean, cut, show
 
 MAX_BYTES = 100_000
 MAX_DEPTH = 50
@@ -26,6 +26,12 @@ _CLOSING = {
     "＇": "＇",
 }
 _LOOKALIKES = {"−": "-", "–": "-", "、": ",", "。": ".", "【": "[", "】": "]", "\ufeff": "", "\u200b": ""}
+
+_STRING = re.compile(r"""(?P<prefix>[A-Za-z]{0,2})(?P<quote>'{3}|"{3}|'|")(?P<body>(?:\\.|[^\\])*?)(?P=quote)""", re.S)
+_CONTROL_ESCAPE = re.compile(r"\\[abfnrtv0-7]")
+# It begins with a drive or a dot, or ends with a file's extension, or has a backslash that starts no escape.
+_PATH = re.compile(r"^([A-Za-z]:|\.\.?)\\|^\S+\.[A-Za-z]\w{1,3}$|\\[^abfnrtvxuUN\W\d]")
+_BACKSLASH_ADVICE = r"For a Windows path, put r before the quote, as in r'C:\new', or write each backslash twice."
 
 
 class TypingError(ValueError):
@@ -46,6 +52,7 @@ def require_small(text: str) -> str:
 def parse(text: str) -> Any:
     """The value that the text spells out."""
     plain = _straightened(require_small(text)).strip()
+    _require_clear_strings(plain)
     try:
         return json.loads(plain)
     except ValueError:
@@ -57,6 +64,37 @@ def parse(text: str) -> Any:
         raise _complaint(error, plain) from None
     except (RecursionError, MemoryError):
         raise TypingError("That is too tangled to be a value.") from None
+
+
+def read_answer(text: str) -> Any:
+    """The answer to an interrupt. Plain words are taken as text. What begins like a value has to be one."""
+    words = require_small(text).strip()
+    must_parse = not words or words[0] in "[{(\"'"
+    try:
+        value = parse(text)
+    except TypingError:
+        if must_parse:
+            raise
+        return words
+    return words if type(value) is tuple and not must_parse else value  # 1,200 is no pair of numbers.
+
+
+def escape_in_path(body: str) -> str | None:
+    """If what stands between two quotes looks like a Windows path, the first escape that would spoil it."""
+    single = body.replace("\\\\", "/")
+    found = _CONTROL_ESCAPE.search(single)
+    return found[0] if found and _PATH.search(single) else None
+
+
+def _require_clear_strings(plain: str) -> None:
+    """Refuse what Python would read, in silence, as something other than what was meant."""
+    last_end = None
+    for string in _STRING.finditer(plain):
+        if last_end is not None and not plain[last_end : string.start()].strip():
+            raise TypingError(f"A comma is missing before {cut(clean(string[0]), 30)}.")
+        last_end = string.end()
+        if "r" not in string["prefix"].lower() and (escape := escape_in_path(string["body"])):
+            raise TypingError(f"Inside quotes, {escape} stands for one special character. {_BACKSLASH_ADVICE}")
 
 
 def _straightened(text: str) -> str:
@@ -96,7 +134,8 @@ def _straightened(text: str) -> str:
             if len(opened) > MAX_DEPTH:
                 raise TypingError(f"That is nested more than {MAX_DEPTH} deep.")
     if opening:
-        raise TypingError(f"The quote {opening} is never closed.")
+        cause = " A backslash before a quote makes it part of the text, so write that backslash twice."
+        raise TypingError(f"The quote {opening} is never closed." + (cause if f"\\{opening}" in text else ""))
     if opened:
         raise TypingError(f"The {opened[-1]} is never closed.")
     return "".join(out)
@@ -139,6 +178,8 @@ def _complaint(error: SyntaxError, plain: str) -> TypingError:
         return TypingError("Type a value.")
     if odd := re.search(r"invalid (?:non-printable )?character.*U\+([0-9A-F]+)", error.msg):
         return TypingError(_misplaced(chr(int(odd[1], 16))))
+    if "unicodeescape" in error.msg:
+        return TypingError(f"Inside quotes, a backslash starts the code of a special character. {_BACKSLASH_ADVICE}")
     if "leading zeros" in error.msg:
         return TypingError("A whole number cannot begin with 0.")
     if "Exceeds the limit" in error.msg:
