@@ -7,7 +7,7 @@ import ipywidgets as w
 
 
 class Companion(anywidget.AnyWidget):
-    """Unasked, it keeps plain keys from the notebook, and scrolls to an output that is new or that a button enlarges."""
+    """Unasked, it keeps plain keys from the notebook, and scrolls to an output that is new or has grown."""
 
     _esm = files("statelab.widgets").joinpath("browser/companion.js").read_text(encoding="utf-8")
 

@@ -10,43 +10,53 @@ from html import escape
 from typing import Any
 
 import ipywidgets as w
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import BaseMessage
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from statelab.model.declarations import Field
 from statelab.model.updates import entries
 from statelab.model.values import ABSENT
-from statelab.phrasing import clean, cut_name, role_of, show, show_error, text_of
-from statelab.widgets.live_output import alert, button, reveal, set_children
-from statelab.widgets.parsing import TypingError, UnquotedTextError, parse, require_small
+from statelab.phrasing import clean, cut_name, show, show_error
+from statelab.widgets.companion import named
+from statelab.widgets.live_output import alert
+from statelab.widgets.message_editor import MessageList, message_rows
+from statelab.widgets.parsing import TypingError, UnquotedTextError, parse, read_answer, require_small
 from statelab.widgets.values_as_code import literal
 
-_ROLES = {"human": HumanMessage, "ai": AIMessage, "system": SystemMessage}
-_ROLE_NAMES = {"user": "human", "assistant": "ai"} | {role: role for role in _ROLES}
 _LEFT_OUT = "not given"
-_ROWS = 12
 _ONE_LINE = 56  # Characters that a one-line box shows.
 _MOST_MODELS = 100  # Nobody would edit a longer list by hand.
-_LONGEST_MESSAGE = 2000
 
 Changed = Callable[[Any], None]
 
 
-def editor(name: str, value: Any, kind: Any, changed: Changed, *, optional: bool, messages: bool = False) -> w.Widget:
-    """A labelled control that calls `changed(value)` for each good value, and for ABSENT if `optional` and emptied."""
-    label = cut_name(clean(name), 22).replace("$", "＄")  # Labels go through MathJax.
-    kind = _without_none(kind)
-    if messages and (rows := _message_rows(value)) is not None:
-        return _labelled(label, _MessageList(rows, changed))
+@dataclasses.dataclass(frozen=True)
+class _Label:
+    shown: str
+    spoken: str  # For a screen reader: the whole name, and which of the forms it is in.
+
+
+def editor(
+    name: str, value: Any, kind: Any, changed: Changed, *, optional: bool, messages: bool = False, where: str = ""
+) -> w.Widget:
+    """A labelled control that calls `changed(value)` for each good value, and for ABSENT if `optional` and emptied.
+
+    `where`, such as "in the fork", tells it from another control of the same name, for a screen reader.
+    """
+    shown = cut_name(clean(name), 22).replace("$", "＄")  # Labels go through MathJax.
+    label = _Label(shown, f"{clean(name)} {where}".strip())
+    takes_none, kind = value is None or _without_none(kind) is not kind, _without_none(kind)
+    if messages and (rows := message_rows(value)) is not None:
+        return _labelled(label, MessageList(label.spoken, rows, changed))
     if (choices := _choices(kind, value)) is not None:
         return _choice(label, value, choices, changed, optional)
     if type(value) is bool:
-        return _watched(w.Checkbox(value, description=label, _dom_classes=["sl-switch"]), bool, changed)
-    if (type(value) is str and literal(value)) or (value is ABSENT and kind is str):
-        emptied = ABSENT if value is ABSENT else ""
-        words = "" if value is ABSENT else value
-        return _typed(label, words, lambda text: require_small(text) or emptied, changed, value is ABSENT)
+        return _watched(label, w.Checkbox(value, _dom_classes=["sl-switch"]), bool, changed)
+    if (type(value) is str and literal(value)) or (kind is str and (value is ABSENT or value is None)):
+        return _plain_text(label, value, changed, optional or value is ABSENT, takes_none)
     read: Callable[[str], Any] = _number if type(value) in (int, float) or kind in (int, float) else parse
+    if value is None and kind is Any:
+        read = read_answer
     text = "" if value is ABSENT else literal(value)
     if text is None and not isinstance(value, dict) and (parts := entries(value)) and (text := literal(parts)):
         read = _record_like(value)
@@ -58,7 +68,7 @@ def editor(name: str, value: Any, kind: Any, changed: Changed, *, optional: bool
     def read_or_leave_out(typed: str) -> Any:
         return ABSENT if optional and not typed.strip() else read(typed)
 
-    return _typed(label, text, read_or_leave_out, changed, optional or value is ABSENT)
+    return _typed(label, text, read_or_leave_out, changed, _LEFT_OUT if optional or value is ABSENT else "")
 
 
 def holds_messages(field: Field | None, value: Any) -> bool:
@@ -77,14 +87,32 @@ def _names_a_message(kind: Any) -> bool:
     return any(map(_names_a_message, typing.get_args(kind)))
 
 
-def _typed(label: str, text: str, read: Callable[[str], Any], changed: Changed, blank_is_absent: bool) -> w.Widget:
+def _plain_text(label: _Label, value: Any, changed: Changed, optional: bool, takes_none: bool) -> w.Widget:
+    """Text is typed without quotes. A few spellings mean something else, and are put in quotes to mean themselves."""
+    special: dict[str, Any] = {"''": "", '""': ""}
+    if takes_none:
+        special["None"] = None
+    special |= {repr(spelling): spelling for spelling in special}
+    special[""] = ABSENT if optional else ""
+    text = value
+    if value is ABSENT or (value == "" and not optional):
+        text = ""
+    elif value is None or value in special:
+        text = repr(value)
+    hint = _LEFT_OUT if value is ABSENT else f"{_LEFT_OUT} (for empty text, type '')"
+    return _typed(
+        label, text, lambda typed: special.get(require_small(typed), typed), changed, hint if optional else ""
+    )
+
+
+def _typed(label: _Label, text: str, read: Callable[[str], Any], changed: Changed, placeholder: str) -> w.Widget:
     control = w.Textarea if "\n" in text or len(text) > _ONE_LINE else w.Text
-    box = control(text, description=label, placeholder=_LEFT_OUT if blank_is_absent else "")
-    return _watched(box, read, changed)
+    return _watched(label, control(text, placeholder=placeholder), read, changed)
 
 
-def _watched(control: w.Widget, read: Callable[[Any], Any], changed: Changed) -> w.Widget:
-    """The control, with room under it to say why its value was not taken."""
+def _watched(label: _Label, control: w.Widget, read: Callable[[Any], Any], changed: Changed) -> w.Widget:
+    """The control with its label, and room under it to say why its value was not taken."""
+    named(control, label.spoken).description = label.shown
     message = w.HTML(_dom_classes=["sl-problem"])
 
     def edited(change: Any) -> None:
@@ -99,8 +127,8 @@ def _watched(control: w.Widget, read: Callable[[Any], Any], changed: Changed) ->
     return w.VBox([control, message], _dom_classes=["sl-editor"])
 
 
-def _labelled(label: str, control: w.Widget) -> w.Widget:
-    return w.HBox([w.HTML(escape(label), _dom_classes=["sl-name"]), control], _dom_classes=["sl-editor"])
+def _labelled(label: _Label, control: w.Widget) -> w.Widget:
+    return w.HBox([w.HTML(escape(label.shown), _dom_classes=["sl-name"]), control], _dom_classes=["sl-editor"])
 
 
 def _number(text: str) -> Any:
@@ -168,96 +196,8 @@ def _choices(kind: Any, value: Any) -> list[Any] | None:
     return [True, False] if kind is bool and type(value) is not bool else None
 
 
-def _choice(label: str, value: Any, choices: list[Any], changed: Changed, optional: bool) -> w.Widget:
+def _choice(label: _Label, value: Any, choices: list[Any], changed: Changed, optional: bool) -> w.Widget:
     offered = [ABSENT, *choices] if optional else choices
     by_words = {_LEFT_OUT if each is ABSENT else show(each, 40): each for each in [*offered, value]}
-    menu = w.Dropdown(
-        options=list(by_words), value=_LEFT_OUT if value is ABSENT else show(value, 40), description=label
-    )
-    return _watched(menu, by_words.__getitem__, changed)
-
-
-def _message_rows(value: Any) -> list[Any] | None:
-    if value is ABSENT:
-        return []
-    rows = value if type(value) is list else [value]
-    return rows if all(map(_role_and_text, rows)) else None
-
-
-def _role_and_text(message: Any) -> tuple[str, str] | None:
-    """From any of the forms that add_messages accepts."""
-    match message:
-        case BaseMessage():
-            is_text = isinstance(message.content, str) and not getattr(message, "tool_calls", None)
-            words = str(message.content) if is_text and message.type != "remove" else text_of(message, 80)
-            return role_of(message), words
-        case str():
-            return "human", message
-        case (str(role), str(text)) | {"role": str(role), "content": str(text)}:
-            return _ROLE_NAMES.get(role, role), text
-    return None
-
-
-class _MessageList(w.VBox):  # type: ignore[misc]
-    """A row of role and text for each message. One that nobody edits is passed on exactly as it was."""
-
-    def __init__(self, messages: list[Any], changed: Changed) -> None:
-        self._earlier, self._changed = messages[:-_ROWS], changed
-        self._rows: dict[w.Widget, Any] = {}
-        self._problem = w.HTML(_dom_classes=["sl-problem"])
-        self._note = w.HTML(f"<i>{len(self._earlier):,} earlier messages stay as they are.</i>")
-        reveal(self._note, bool(self._earlier))
-        self._adder = button("Add a message", self._add, "sl-small")
-        super().__init__(_dom_classes=["sl-messages"])
-        for message in messages[-_ROWS:]:
-            self._rows[self._row(message)] = message
-        self._lay_out()
-
-    def _row(self, message: Any) -> w.Widget:
-        role, text = _role_and_text(message) or ("", "")
-        is_fixed = role == "remove" or bool(getattr(message, "tool_calls", None)) or not literal(text)
-        is_fixed = is_fixed or not isinstance(getattr(message, "content", ""), str)
-        roles = w.Dropdown(options=list(dict.fromkeys([*_ROLES, role])), value=role, disabled=is_fixed, tooltip="role")
-        words = (w.Textarea if "\n" in text else w.Text)(text[:_LONGEST_MESSAGE], disabled=is_fixed, placeholder="text")
-        row: w.HBox = w.HBox([roles, words, button("Remove", lambda: self._remove(row), "sl-small")])
-
-        def edited(_: Any) -> None:
-            try:
-                self._rows[row] = _rewritten(message, roles.value, require_small(words.value))
-            except TypingError as error:
-                self._problem.value = alert(error)
-                return
-            self._report()
-
-        roles.observe(edited, "value")
-        words.observe(edited, "value")
-        return row
-
-    def _add(self) -> None:
-        message = HumanMessage("")
-        self._rows[self._row(message)] = message
-        self._lay_out()
-        self._report()
-
-    def _remove(self, row: w.Widget) -> None:
-        del self._rows[row]
-        self._lay_out()
-        self._report()
-
-    def _lay_out(self) -> None:
-        set_children(self, [self._note, *self._rows, self._problem, self._adder])
-
-    def _report(self) -> None:
-        self._problem.value = ""
-        self._changed([*self._earlier, *self._rows.values()])
-
-
-def _rewritten(message: Any, role: str, text: str) -> Any:
-    """The message with a new role and text, in the form that it had, and with its id."""
-    if isinstance(message, BaseMessage):
-        if role == role_of(message):
-            return message.model_copy(update={"content": text})
-        return _ROLES[role](text, id=message.id)
-    if isinstance(message, dict):
-        return message | {"role": role, "content": text}
-    return text if isinstance(message, str) and role == "human" else (role, text)
+    menu = w.Dropdown(options=list(by_words), value=_LEFT_OUT if value is ABSENT else show(value, 40))
+    return _watched(label, menu, by_words.__getitem__, changed)

@@ -23,13 +23,20 @@ const READER_ACTIONS = ["wheel", "touchmove", "pointerdown", "keydown"];
 function keepKeys(output, signal) {
   /** @param {KeyboardEvent} event */
   const isForNotebook = (event) =>
-    event.ctrlKey || event.metaKey || event.key === "Escape" || (event.key === "Enter" && (event.shiftKey || event.altKey));
+    event.ctrlKey ||
+    event.metaKey ||
+    event.key === "Escape" ||
+    (event.key === "Enter" && (event.shiftKey || event.altKey));
   output.addEventListener("keydown", (event) => isForNotebook(event) || event.stopPropagation(), { signal });
   // Notebook 7 reads a key before the control does, so it cannot be stopped there. It does obey this attribute.
-  window.addEventListener("keydown", (event) => output.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event)), {
-    capture: true,
-    signal,
-  });
+  window.addEventListener(
+    "keydown",
+    (event) => output.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event)),
+    {
+      capture: true,
+      signal,
+    },
+  );
 }
 
 /** Keeps a part of the page on the screen while it is being drawn, until the reader does something else. */
