@@ -6,9 +6,12 @@ from playwright.sync_api import expect
 from tests.browser.jupyter import Notebook, eventually, is_in_view
 
 SET_UP = """
-from typing import Literal, TypedDict
+import time
+from typing import Literal
 import ipywidgets as w
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import interrupt
 import statelab as sl
 from statelab.widgets.companion import copy_button
 from statelab.widgets.live_output import Live
@@ -19,6 +22,14 @@ class Order(MessagesState):
 shop = StateGraph(Order).add_node("pack", lambda state: {}).add_edge(START, "pack").compile()
 order = {"size": "small", "messages": ["Tea", "Cake"]}
 
+def serve(state):
+    if state["messages"][-1].text == "Wait":
+        for _ in range(6000):
+            time.sleep(0.1)
+    return {"messages": [("ai", f"Got {interrupt('Refund? ' * 100)!r}")]}
+
+desk = StateGraph(MessagesState).add_node(serve).add_edge(START, "serve").compile(InMemorySaver())
+
 class Receipt(Live):
     def _html(self):
         return ""
@@ -28,6 +39,7 @@ class Receipt(Live):
         return w.VBox([text, copy_button("Copy", text)])
 """
 CELLS = [SET_UP, "sl.explore(shop, order)  # open", "sl.explore(shop, order, folded=True)", "Receipt()  # to copy"]
+CELLS += ['sl.chat(desk, {"messages": ["A long story. " * 50] * 30}, "True")']
 AT_REST_MS = 1000
 
 
@@ -106,6 +118,39 @@ def test_a_copy_button_fills_the_clipboard(notebook, has_clipboard_api):
     eventually(lambda: page.evaluate("realClipboard.readText()") == "tea < 3\n茶")
 
 
+def test_the_controls_of_messages_have_their_own_names_and_share_rows(notebook):
+    cell = run(notebook, "# open")
+    last = cell.get_by_role("textbox", name="Text of message 2 in messages")
+    expect(last).to_have_value("Cake")
+    add = cell.get_by_role("button", name="Add a message to messages")
+    assert add.bounding_box()["y"] == pytest.approx(last.bounding_box()["y"], abs=3)
+    cell.get_by_role("button", name="Remove message 1 in messages").click()
+    expect(cell.get_by_role("textbox", name="Text of message 1 in messages")).to_have_value("Cake")
+
+
+def send(cell, name, text):
+    cell.get_by_role("textbox", name=name).fill(text)
+    cell.page.keyboard.press("Enter")
+
+
+def test_a_long_chat_fits_the_screen_with_its_question_and_takes_a_value(notebook):
+    cell = run(notebook, "sl.chat(desk")
+    send(cell, "Your message", "My tea was cold.")
+    cell.get_by_text("Read the whole question").wait_for()
+    assert_comes_into_view(cell.locator(".sl-chat"))
+    send(cell, "Your answer", "False")
+    expect(cell.get_by_text("Got False")).to_be_in_viewport()
+
+
+def test_interrupting_the_kernel_stops_a_turn_of_the_chat(notebook):
+    cell = run(notebook, "sl.chat(desk")
+    send(cell, "Your message", "Wait")
+    cell.get_by_text("Running…").wait_for()
+    notebook.command("notebook:interrupt-kernel")
+    expect(cell.get_by_role("alert")).to_contain_text("You stopped that turn")
+    expect(cell.get_by_role("textbox", name="Your message")).to_have_value("Wait")
+
+
 def test_run_all_does_not_scroll_to_an_output(notebook):
     page = notebook.page
     notebook.command("notebook:clear-all-cell-outputs")
@@ -128,6 +173,7 @@ def test_run_all_does_not_scroll_to_an_output(notebook):
 def test_the_answer_to_a_prediction_comes_into_view(lab):
     page, link, _ = lab
     lesson = Notebook(page, link, "02_reducers.ipynb")
+    lesson.command("notebook:clear-all-cell-outputs")
     lesson.select("sl.predict(")
     lesson.command("notebook:run-all-above")
     cell = run(lesson, "sl.predict(")

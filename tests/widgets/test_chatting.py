@@ -2,15 +2,17 @@
 
 import operator
 import re
-from html import unescape
+from html import escape, unescape
 from typing import Annotated, TypedDict
 
 import pytest
+from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, RemoveMessage, SystemMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 from pydantic import BaseModel
+from tests.agents import BOOK, agent_that_asks_first, travel_agent, uses_tools
 
 import statelab as sl
 from statelab.phrasing import GENERATED_ID
@@ -35,11 +37,15 @@ class Screen:
     def __init__(self, chat):
         self.widget = chat._widget()
         self.lists, bar, self.notice = self.widget.children
-        self.box, self.send_button, self.start_again = bar.children
+        self.choices, self.box, self.send_button, self.start_again = bar.children
 
     def send(self, text):
         self.box.value = text
         self.send_button.click()
+
+    @property
+    def buttons(self):
+        return {each.description: each for each in self.choices.children}
 
     @property
     def text(self):
@@ -144,6 +150,87 @@ def test_what_is_typed_answers_an_interrupt():
     assert "holds 2 messages" in screen.text
     assert "You said yes" in screen.text
     assert "needs a checkpointer" in repr(sl.chat(graph_of(confirm), "Order it"))
+
+
+def refund(state):
+    return {"messages": [AIMessage(f"Got {interrupt('Refund?')!r}")]}
+
+
+@pytest.mark.parametrize(("typed", "got"), [("False", "False"), ("None", "None"), ("{}", "{}"), ("no", "'no'")])
+def test_an_answer_is_read_as_a_value(typed, got):
+    screen = Screen(sl.chat(graph_of(refund, checkpointer=InMemorySaver()), "False"))
+    screen.send(typed)
+    assert f"human False + #2 ai Got {got} added" in screen.text
+
+
+def test_a_wrong_answer_can_be_tried_again():
+    def halve(state):
+        return {"messages": [AIMessage(f"Half is {interrupt('How many?') / 2}")]}
+
+    screen = Screen(sl.chat(graph_of(halve, checkpointer=InMemorySaver()), "Hi"))
+    for typed, complaint in (("[4", "is never closed"), ("four", "TypeError")):
+        screen.send(typed)
+        assert complaint in screen.notice.value
+        assert (screen.box.value, "How many?" in screen.text) == (typed, True)
+    screen.send("4")
+    assert "Half is 2.0" in screen.text
+
+
+@pytest.mark.parametrize(("decision", "is_booked"), [("Approve", True), ("Reject", False)])
+def test_a_tool_call_is_decided_with_a_button(decision, is_booked):
+    screen = Screen(sl.chat(agent_that_asks_first().graph, "Go to Oslo."))
+    assert "whether it may call book(city='Oslo')" in screen.text
+    screen.buttons[decision].click()
+    assert ("Booked a train" in screen.text, "Done." in screen.text, screen.buttons) == (is_booked, True, {})
+
+
+@pytest.mark.parametrize(("allowed", "buttons"), [(["approve", "reject"], ["Approve", "Reject"]), (["edit"], [])])
+def test_plain_words_are_no_decision_and_the_example_on_screen_is_one(allowed, buttons):
+    agent = travel_agent(uses_tools(BOOK), HumanInTheLoopMiddleware({"book": {"allowed_decisions": allowed}}))
+    screen = Screen(sl.chat(agent.graph, "Go to Oslo."))
+    assert list(screen.buttons) == buttons
+    screen.send("yes")
+    assert "needs a decision" in screen.notice.value
+    screen.send(re.search(r"such as (\{.*?\]\})", screen.text)[1])
+    assert "Done." in screen.text
+
+
+def test_a_call_that_is_asked_about_by_itself_is_decided_too():
+    agent = travel_agent(uses_tools(BOOK), HumanInTheLoopMiddleware({"book": True}, interrupt_mode="per_call"))
+    screen = Screen(sl.chat(agent.graph, "Go to Oslo."))
+    screen.send("{'type': 'maybe'}")
+    assert "was not kept" in screen.notice.value
+    screen.buttons["Approve"].click()
+    assert "Booked a train" in screen.text
+
+
+def test_a_breakpoint_has_a_button_and_a_double_click_goes_on_once():
+    screen = Screen(sl.chat(graph_of(fussy, reply, checkpointer=InMemorySaver(), interrupt_before="*"), "I'm Ada."))
+    go_on = screen.buttons["Go on"]
+    go_on.click()
+    go_on.click()
+    assert "paused before reply" in screen.text
+    screen.buttons["Go on"].click()
+    assert ("Nice to meet you." in screen.text, screen.buttons) == (True, {})
+
+
+def test_a_kernel_interrupt_ends_the_turn_and_keeps_the_text():
+    def stopped(state):
+        raise KeyboardInterrupt
+
+    screen = Screen(sl.chat(graph_of(stopped)))
+    screen.send("Hi")
+    assert ("You stopped that turn" in screen.notice.value, screen.box.value) == (True, "Hi")
+
+
+def test_a_long_message_and_a_long_question_can_be_read_whole():
+    def ask(state):
+        interrupt({"lines": [f"<{n}>" for n in range(500)]})
+
+    long = "\n".join(f"<line {n}>" for n in range(500))
+    html = Screen(sl.chat(graph_of(ask, checkpointer=InMemorySaver()), long)).lists.value
+    assert escape(long) in html
+    assert escape(repr([f"<{n}>" for n in range(500)])) in html
 
 
 def test_enter_sends_the_text_that_arrives_after_it():

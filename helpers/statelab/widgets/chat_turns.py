@@ -14,11 +14,19 @@ from statelab.model.records import Step, Trace
 from statelab.model.updates import entries
 from statelab.phrasing import clean, cut, role_of, show, text_of
 from statelab.recording.tracing import trace
+from statelab.widgets.answers import read_answer_to
 
 FIELD = "messages"
 _LONGEST = 600  # Columns of one message.
 
 Said = str | Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Resume:
+    """The answer to the first question that waits. At a breakpoint there is no question, and the run just goes on."""
+
+    answer: Any = None
 
 
 @dataclass(frozen=True)
@@ -47,11 +55,22 @@ class Conversation:
     calls: Sequence[Call] = ()
     ids: tuple[str, ...] = ()  # Every id that the state has held, so that a message keeps its number.
 
+    @property
+    def can_resume(self) -> bool:
+        """Whether the run is paused, on a question or at a breakpoint, and has the checkpointer to go on."""
+        return bool(self.run and self.run.checkpointer and (self.run.interrupts or self.run.steps[-1].waiting))
 
-def say(talk: Conversation, said: Said) -> Conversation:
-    """The conversation one turn on. Raises what the graph raises."""
-    given = {FIELD: [HumanMessage(said)]} if isinstance(said, str) else dict(said)
-    run = _next_run(talk, said, given)
+    @property
+    def questions(self) -> list[Any]:
+        """What the run asks, if it can be answered."""
+        return [each.value for each in self.run.interrupts] if self.run and self.can_resume else []
+
+
+def say(talk: Conversation, said: Said | Resume) -> Conversation:
+    """The conversation one turn on. Raises what the graph raises, or TypingError for an answer that cannot be read."""
+    if isinstance(said, str) and talk.questions:
+        said = Resume(read_answer_to(talk.questions[0], said))
+    run = _next_run(talk, said)
     if run.error:
         raise run.error
     steps = [step for step in run.steps if step.turn == run.steps[-1].turn]
@@ -82,11 +101,15 @@ def _calls_in(steps: Iterable[Step]) -> Iterator[Call]:
                 yield from _calls_in(subgraph.steps)
 
 
-def _next_run(talk: Conversation, said: Said, given: dict[str, Any]) -> Trace:
+def _next_run(talk: Conversation, said: Said | Resume) -> Trace:
     last = talk.run
+    if isinstance(said, Resume):
+        if last is None or not talk.can_resume:
+            raise ValueError("The graph is not paused.")
+        return last.then(Command(resume={last.interrupts[0].id: said.answer}) if last.interrupts else None)
+    given = {FIELD: [HumanMessage(said)]} if isinstance(said, str) else dict(said)
     if last and last.checkpointer:
-        is_answer = last.interrupts and isinstance(said, str)
-        return last.then(Command(resume={last.interrupts[0].id: said}) if is_answer else given)
+        return last.then(given)
     if last:
         output = {name: value for name, value in (entries(last.output) or {}).items() if name in last.fields}
         given = output | given | {FIELD: [*_listed(output), *_listed(given)]}

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 from langchain_core.messages import BaseMessage
 
 from statelab.drawing import markup
 from statelab.drawing.items import ADDED, KEPT, REMOVED, REPLACED, MessageIds
 from statelab.phrasing import clean, count, cut, show
+from statelab.widgets.answers import review_in
 from statelab.widgets.chat_turns import Conversation, Row, key_of, words_of
 
 _MOST = 60  # Lines of one list.
+_AT_A_GLANCE = 200  # Columns of a message or a question. The whole of a longer one is folded under it.
+_UNCUT = 10**8
 _MARKS = {ADDED: ("added", markup.GOOD), REPLACED: ("replaced", markup.ACCENT), REMOVED: ("removed", markup.BAD)}
 
 
@@ -23,6 +27,7 @@ class _Line:
     text: str
     note: str
     held_back: bool = False
+    message: Any = None
 
 
 _Column = list[tuple[str, list[_Line]]]  # Headings, each with its lines.
@@ -39,9 +44,8 @@ def _columns(talk: Conversation) -> tuple[_Column, _Column]:
         made = [_Line(KEPT, "", "", f"… {len(rows) - _MOST:,} earlier", "")] if len(rows) > _MOST else []
         for row in rows[-_MOST:]:
             note = ", ".join(filter(None, [_MARKS[row.mark][0] if row.mark in _MARKS else "", row.note]))
-            made.append(
-                _Line(row.mark, labels.get(key_of(row.message), ""), *words_of(row.message), note, row.held_back)
-            )
+            label = labels.get(key_of(row.message), "")
+            made.append(_Line(row.mark, label, *words_of(row.message), note, row.held_back, row.message))
         return made
 
     known = {each for row in talk.rows for each in (key_of(row.message), words_of(row.message))}
@@ -67,15 +71,49 @@ def _pause(talk: Conversation) -> str:
     if run is None or not (run.interrupts or run.steps[-1].waiting):
         return ""
     if not run.interrupts:
-        return f"The graph paused before {', '.join(run.steps[-1].waiting)}. Your next message starts a new turn."
-    how = "What you send next is the answer." if run.checkpointer else "It needs a checkpointer to be answered."
-    return f"The graph asks {show(run.interrupts[0].value, 200)}. {how}"
+        how = "Press Go on, or send a message to start a new turn."
+        nodes = clean(", ".join(run.steps[-1].waiting))
+        return f"The graph paused before {nodes}. {how if talk.can_resume else 'It needs a checkpointer to go on.'}"
+    question, how = run.interrupts[0].value, "What you send next is the answer."
+    asks = f"The graph asks {show(question, _AT_A_GLANCE)}."
+    if review := review_in(question):
+        asks = f"The agent asks whether it may call {cut('; '.join(map(_call_text, review.calls)), _AT_A_GLANCE)}."
+        how = f"Press a button, or send a decision such as {cut(review.example, _AT_A_GLANCE)}."
+    if len(run.interrupts) > 1:
+        asks += f" This is the first of {len(run.interrupts)} questions."
+    return f"{asks} {how if talk.can_resume else 'It needs a checkpointer to be answered.'}"
+
+
+def _call_text(call: Any) -> str:
+    arguments = ", ".join(f"{name}={show(value, _UNCUT)}" for name, value in call["args"].items())
+    return clean(f"{call['name']}({arguments})")
+
+
+def _whole_text(value: Any) -> str:
+    """All of a message or a question, with its line breaks."""
+    if isinstance(value, BaseMessage):
+        parts = value.content if isinstance(value.content, list) else [value.content]
+        texts = [part if isinstance(part, str) else str(part.get("text", f"[{part.get('type')}]")) for part in parts]
+        calls = [f"calls {_call_text(call)}" for call in getattr(value, "tool_calls", ())]
+        value = "\n".join(filter(None, [*texts, *calls]))
+    return "\n".join(map(clean, value.strip().splitlines())) if isinstance(value, str) else show(value, _UNCUT)
+
+
+def _the_rest(value: Any, what: str) -> str:
+    """HTML that unfolds to the whole value. There is none for a value that can be read at a glance."""
+    whole = _whole_text(value)
+    if cut(whole, _AT_A_GLANCE) == whole and "\n" not in whole:
+        return ""
+    style = "white-space:pre-wrap;overflow-wrap:anywhere;max-height:130px;overflow-y:auto"
+    summary = f"Read the whole {what} ({count(len(whole), 'character')})"
+    return markup.folded(summary, f'<div dir="auto" tabindex="0" style="{style}">{escape(whole)}</div>')
 
 
 def _line_html(line: _Line) -> str:
     colour = _MARKS[line.mark][1] if line.mark in _MARKS else markup.RULE
     quiet = f"color:{markup.MUTED};font-size:12px"
-    text = escape(line.text)
+    rest = _the_rest(line.message, "message")
+    text = escape(cut(line.text, _AT_A_GLANCE) if rest else line.text)
     text = f"<del>{text}</del>" if line.mark == REMOVED else text
     is_faint = line.mark == REMOVED or line.held_back
     edge = "dotted" if line.mark == KEPT and line.note else "solid"
@@ -84,8 +122,8 @@ def _line_html(line: _Line) -> str:
         f'<b style="min-width:16px;color:{colour}">{line.mark}</b>'
         f'<span style="{quiet};min-width:32px;margin-right:4px">{escape(line.id)}</span>'
         f'<span style="{quiet};min-width:46px;margin-right:4px">{escape(line.role)}</span>'
-        f'<span dir="auto" style="flex:1;min-width:0;overflow-wrap:anywhere;text-align:left;'
-        f'color:{markup.MUTED if is_faint else "inherit"}">{text}</span>'
+        f'<div dir="auto" style="flex:1;min-width:0;overflow-wrap:anywhere;text-align:left;'
+        f'color:{markup.MUTED if is_faint else "inherit"}">{text}{rest}</div>'
         f'<span style="{quiet};max-width:35%;margin-left:8px;overflow-wrap:anywhere">{escape(line.note)}</span></div>'
     )
 
@@ -95,13 +133,16 @@ def as_html(talk: Conversation) -> str:
     html = ""
     for column in _columns(talk):
         parts = "".join(
-            f'<div style="margin:4px 0"><b>{escape(heading)}</b></div>'
-            f'<div class="sl-said"><div>{"".join(map(_line_html, lines))}</div></div>'
+            f'<div><div class="sl-list-heading" style="padding:4px 0"><b>{escape(heading)}</b></div>'
+            f"{''.join(map(_line_html, lines))}</div>"
             for heading, lines in column
         )
-        html += f'<div style="flex:1;min-width:280px;margin-right:16px">{parts}</div>'
-    html = f'<div class="mathjax_ignore tex2jax_ignore" style="display:flex;flex-wrap:wrap">{html}</div>'
-    return html + (markup.paragraph(escape(pause)) if (pause := _pause(talk)) else "")
+        html += f'<div class="sl-said" style="flex:1;min-width:280px;margin-right:16px"><div>{parts}</div></div>'
+    html = f'<div style="display:flex;flex-wrap:wrap">{html}</div>'
+    if talk.run and (pause := _pause(talk)):
+        rest = "".join(_the_rest(each.value, "question") for each in talk.run.interrupts[:1])
+        html += f'<div class="sl-pause" style="margin:6px 0;overflow-wrap:anywhere">{escape(pause)}{rest}</div>'
+    return f'<div class="mathjax_ignore tex2jax_ignore">{html}</div>'
 
 
 def _line_text(line: _Line) -> str:

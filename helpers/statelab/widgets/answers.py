@@ -1,0 +1,86 @@
+"""Help with answering an interrupt, above all one from LangChain's `HumanInTheLoopMiddleware`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import ipywidgets as w
+
+from statelab.widgets.live_output import button
+from statelab.widgets.parsing import TypingError, read_answer
+
+_ONE_CLICK = ("approve", "reject")  # The other decisions need text or new arguments.
+_DECISIONS = (*_ONE_CLICK, "respond", "edit")
+
+
+@dataclass(frozen=True)
+class Review:
+    """Tool calls that wait for a person's decision."""
+
+    calls: list[dict[str, Any]]  # Each has a name and args.
+    allowed: list[list[str]]  # For each call, the types of decision that it takes.
+    is_batch: bool  # The middleware asks about all of a reply's calls at once, or about each by itself.
+
+    def answer(self, decisions: list[dict[str, Any]]) -> dict[str, Any]:
+        """One decision for each call, in the form that the middleware expects."""
+        return {"decisions": decisions} if self.is_batch else decisions[0]
+
+    @property
+    def example(self) -> str:
+        """An answer that no button gives, if the calls allow one."""
+        return repr(self.answer([_example(*each) for each in zip(self.calls, self.allowed, strict=True)]))
+
+
+def review_in(question: Any) -> Review | None:
+    """What the middleware asks, or None if the question is of another form."""
+    match question:
+        case {"type": "tool_approval", "name": str(), "args": dict()}:
+            return Review([question], [list(_DECISIONS)], is_batch=False)
+        case {"action_requests": [_, *_] as calls, "review_configs": [*configs]} if len(calls) == len(configs):
+            allowed = [_allowed(*each) for each in zip(calls, configs, strict=True)]
+            return Review(list(calls), allowed, is_batch=True) if all(allowed) else None
+    return None
+
+
+def decision_buttons(question: Any, answered: Callable[[Any], None]) -> list[w.Button]:
+    """Approve and Reject, as far as the question allows them. Each calls `answered` with the whole answer."""
+    if (review := review_in(question)) is None:
+        return []
+    ending = " all" if len(review.calls) > 1 else ""
+    return [
+        button(kind.capitalize() + ending, partial(answered, review.answer([{"type": kind} for _ in review.calls])))
+        for kind in _ONE_CLICK
+        if all(kind in each for each in review.allowed)
+    ]
+
+
+def answer_hint(question: Any) -> str:
+    """Words for an empty answer box."""
+    review = review_in(question)
+    return review.example if review else "text, or a value such as True or {'ok': 1}"
+
+
+def read_answer_to(question: Any, text: str) -> Any:
+    """As `read_answer`. Plain words would make the middleware raise, so they are refused with an example."""
+    answer, review = read_answer(text), review_in(question)
+    if review and (not isinstance(answer, dict) or ("decisions" if review.is_batch else "type") not in answer):
+        raise TypingError(f"This question needs a decision, such as {review.example}.")
+    return answer
+
+
+def _allowed(call: Any, config: Any) -> list[str]:
+    match call, config:
+        case {"name": str(), "args": dict()}, {"allowed_decisions": [*kinds]}:
+            return [kind for kind in _DECISIONS if kind in kinds]
+    return []
+
+
+def _example(call: dict[str, Any], allowed: list[str]) -> dict[str, Any]:
+    if "reject" in allowed:
+        return {"type": "reject", "message": "Not today."}
+    if "respond" in allowed:
+        return {"type": "respond", "message": "Your reply."}
+    if "edit" in allowed:
+        return {"type": "edit", "edited_action": {"name": call["name"], "args": call["args"]}}
+    return {"type": "approve"}
