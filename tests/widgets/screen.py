@@ -26,6 +26,11 @@ class Screen:
     def control(self, description, within=None):
         return next(each for each in self.parts(within) if getattr(each, "description", None) == description)
 
+    def names(self):
+        """What a screen reader calls each control."""
+        controls = [each for each in self.parts() if hasattr(each, "disabled") and not isinstance(each, w.HTML)]
+        return [each.tooltip if "sl-named" in each._dom_classes else each.description for each in controls]
+
     def has(self, description):
         return any(getattr(each, "description", None) == description for each in self.parts())
 

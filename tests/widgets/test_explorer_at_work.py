@@ -11,6 +11,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt
 from pydantic import BaseModel
 from tests.graphs import Trip, asking, chain, counting, day_out, holding
+from tests.widgets.screen import Screen
 from tests.widgets.test_explorer import Mood, Place, assert_code_repeats_the_screen, explore
 
 
@@ -132,3 +133,66 @@ def test_an_answer_that_only_happens_to_be_python_stays_text(typed):
     screen = explore(asking(InMemorySaver()))
     screen.answer(typed)
     assert screen.live.run.output["last"] == typed
+
+
+def test_one_form_is_in_view_and_the_way_back_keeps_the_fork():
+    screen = explore(day_out())
+    screen.fork(2, "spent", "0")
+    assert screen.viewer.shown["place"] == {"step": 2, "tab": "step", "field": "spent"}
+    assert screen.names().count("spent") == 1 and not screen.parts("sl-inputs")
+    screen.press("Back to the input")
+    screen.set("budget", "9")
+    assert not screen.parts("sl-fork") and screen.live.run.output["spent"] == 68
+    screen.press("Back to the fork")
+    assert (screen.control("spent").value, screen.control("budget").value) == ("0", "9")
+    screen.set("spent", "53")
+    assert screen.data["fork"] is None
+
+
+def test_a_half_typed_input_does_not_lose_the_fork():
+    screen = explore(counting(8))
+    screen.fork(5, "budget", "1")
+    screen.press("Back to the input")
+    screen.set("spent", "7")
+    assert screen.data["fork"] is None and "Your fork is kept" in screen.text("sl-notice")
+    screen.set("spent", "2")
+    assert (screen.live.run.steps[5].edits, screen.text("sl-notice")) == ({"budget": 1}, "")
+
+
+def test_a_fork_that_a_router_refuses_shows_what_the_router_did_and_can_be_changed():
+    builder = StateGraph(Trip).add_node("plan", lambda _: {"last": "tools"}).add_node("tools", lambda _: {})
+    builder.add_edge(START, "plan").add_conditional_edges("plan", lambda state: state["last"], ["tools"])
+    screen = explore(builder.compile())
+    screen.fork(1, "last", "finished")
+    [task] = screen.live.run.steps[1].tasks
+    assert (task.routes[0].read["last"], task.routes[0].chose) == ("finished", "finished")
+    assert "tools" not in str(screen.data["runs"][0]["steps"][1]["tasks"][0].get("targets"))
+    screen.press("Fork here")
+    screen.set("last", "tools")
+    assert screen.live.run.error is None
+
+
+def test_the_boxes_of_turns_and_of_the_context_have_names_of_their_own():
+    screen = explore(day_out().builder.compile(InMemorySaver()), {"spent": 1}, {"spent": 2}, context={"spent": 3})
+    assert len(screen.names()) == len(set(screen.names()))
+    screen.set("spent in turn 2", "10")
+    assert screen.live.run.output["spent"] == 1 + 121 + 10 + 121
+
+
+def test_two_showings_of_one_explorer_show_the_same():
+    first = explore(day_out())
+    second = Screen(first.live)
+    first.set("spent", "100")
+    assert second.control("spent").value == "100" and "221" in second.picture()
+
+
+def test_a_kernel_interrupt_leaves_the_explorer_usable():
+    def stop(state):
+        if state["spent"] == 1:
+            raise KeyboardInterrupt
+
+    screen = explore(chain(Trip, stop=stop))
+    screen.set("spent", "1")
+    assert "KeyboardInterrupt" in screen.text("sl-notice")
+    screen.set("spent", "2")
+    assert (screen.live.run.output["spent"], screen.text("sl-notice")) == (2, "")

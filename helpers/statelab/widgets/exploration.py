@@ -27,6 +27,8 @@ from statelab.widgets.experiments import (
 from statelab.widgets.pacing import Meter
 from statelab.widgets.scripts import script_of
 
+_SMALL_STEPS, _SMALL_FIELDS = 16, 12  # The runs of the lessons are within these.
+
 _STALE = "Press Replay first: the run on screen is from before your last edit."
 _NOT_RUN = "Nothing has run yet. Press Replay to run the graph."
 _EDITED = "Edited. Press Replay to run the graph again."
@@ -87,6 +89,15 @@ class Exploration:
     def can_reuse(self) -> bool:
         """Whether Replay has recorded replies to offer."""
         return bool(self.waits and self.has_graph and self.current and any(calls_in(self.current.original.run.steps)))
+
+    @property
+    def is_worth_saving(self) -> bool:
+        """A lesson's small run is made again in a moment, and its explorer should have few buttons."""
+        if not self.current:
+            return False
+        run = self.current.shown.run
+        is_small = len(run.steps) <= _SMALL_STEPS and len(run.fields) <= _SMALL_FIELDS
+        return not is_small or bool(self._reason)
 
     @property
     def asking(self) -> Stage | None:

@@ -18,6 +18,7 @@ from statelab.model.records import Trace
 from statelab.model.updates import entries
 from statelab.recording.blueprints import Reducers, require_graph, swap_rules
 from statelab.recording.tracing import DEFAULT_MAX_STEPS
+from statelab.widgets.companion import Companion
 from statelab.widgets.experiments import TraceArguments
 from statelab.widgets.exploration import Exploration, Options
 from statelab.widgets.forms import Controls
@@ -82,6 +83,7 @@ class Explorer(Live):
     def __init__(self, state: Exploration, blueprint: Blueprint, controls: Controls, folded: bool) -> None:
         self._state, self._blueprint, self._controls, self._folded = state, blueprint, controls, folded
         self._showings: list[Workbench] = []
+        self._findings, self._drawing = state.options.findings, state.options.drawing  # The static site reads these.
 
     @property
     def run(self) -> Trace:
@@ -104,22 +106,23 @@ class Explorer(Live):
         return f"{picture}\n\n{findings!r}" if findings else repr(picture)
 
     def _widget(self) -> w.Widget:
+        companion = self._companion
         if not self._folded:
-            return self._new_showing()
+            return self._new_showing(companion)
         box = w.VBox()
 
         def toggle() -> None:
             # The button stays, so that the keyboard's focus has somewhere to be.
             is_opening = not box.children or box.layout.display == "none"
-            box.children = box.children or [self._new_showing()]
+            box.children = box.children or [self._new_showing(companion)]
             reveal(box, is_opening)
             opener.description = "Close the explorer" if is_opening else "Open the explorer"
 
         opener = button("Open the explorer", toggle, "sl-primary")
         return w.VBox([opener, box])
 
-    def _new_showing(self) -> w.Widget:
-        showing = Workbench(self._state, self._controls, self._show_change)
+    def _new_showing(self, companion: Companion) -> w.Widget:
+        showing = Workbench(self._state, self._controls, companion, self._show_change)
         self._showings.append(showing)
         return showing.widget
 
@@ -145,9 +148,9 @@ class Explorer(Live):
     @cached_property
     def _still(self) -> tuple[Picture, Any]:
         assert self._state.first
-        run, options = self._state.first.original.run, self._state.options
-        findings = diagnose(run) if options.findings else ()
-        return timeline(run, findings=findings, **options.drawing), findings
+        run = self._state.first.original.run
+        findings = diagnose(run) if self._findings else ()
+        return timeline(run, findings=findings, **self._drawing), findings
 
 
 def _controls(blueprint: Blueprint, plan: TraceArguments, fields: Sequence[str] | None, swap: Swap | None) -> Controls:

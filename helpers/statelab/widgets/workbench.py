@@ -9,7 +9,9 @@ import ipywidgets as w
 
 from statelab.drawing.markup import listing
 from statelab.model.records import Trace
+from statelab.viewer.saved_pages import page_text
 from statelab.widgets.answer_form import AnswerForm
+from statelab.widgets.companion import Companion, copy_button
 from statelab.widgets.exploration import Exploration
 from statelab.widgets.forms import Controls, InputForm, state_form
 from statelab.widgets.live_output import button, reveal, set_children
@@ -19,8 +21,10 @@ from statelab.widgets.viewer_widget import ViewerWidget
 class Workbench:
     """One showing of an explorer. After each action it calls `changed(self)`, which is to refresh every showing."""
 
-    def __init__(self, state: Exploration, controls: Controls, changed: Callable[["Workbench"], None]) -> None:
-        self._state, self._controls, self._changed = state, controls, changed
+    def __init__(
+        self, state: Exploration, controls: Controls, companion: Companion, changed: Callable[["Workbench"], None]
+    ) -> None:
+        self._state, self._controls, self._companion, self._changed = state, controls, companion, changed
         self._viewed: object = None  # What the viewer was last given.
         self._form_kind: object = None
         self._viewer = ViewerWidget()
@@ -35,13 +39,16 @@ class Workbench:
         self._unfork = button("Drop the fork", self._drop_fork)
         self._diagnose = button("Diagnose", partial(self._act, state.diagnose))
         self._as_code = button("Show as code", partial(self._act, state.toggle_code), "sl-code-switch")
+        self._copy = copy_button("Copy", self._code).add_class("sl-small")
+        self._save = button("Save as HTML", partial(self._act, self._download_page))
         self._replay = button("Replay", self._run_again, "sl-primary")
         self._reuse = w.Checkbox(description="Reuse recorded replies", indent=False)
         self._reuse.observe(lambda change: self._act(state.allow_reuse, change.new), "value")
-        # A button that comes and goes stands after those that stay, so that it does not move them.
+        # The controls that come and go stand in the middle of the row, so that they do not move those at its ends.
         staying = [self._fork, self._diagnose, self._as_code, button("Reset", self._reset)]
-        bar = w.HBox([*staying, self._unfork, self._replay, self._reuse], _dom_classes=["sl-actions"])
-        status = w.HBox([self._title, self._switch, self._notice], _dom_classes=["sl-status"])
+        right = w.HBox([self._save, self._reuse, self._replay], _dom_classes=["sl-right-end"])
+        bar = w.HBox([*staying, self._unfork, right], _dom_classes=["sl-actions"])
+        status = w.HBox([self._title, self._switch, self._copy, self._notice], _dom_classes=["sl-status"])
         parts = [bar, status, self._form, self._code, self._answer.widget, self._viewer]
         self.widget = w.VBox(parts, _dom_classes=["statelab-explorer"])
         self.refresh(keep_form=False)
@@ -65,6 +72,7 @@ class Workbench:
         reveal(self._fork, state.has_graph)
         reveal(self._unfork, bool(state.fork_point or state.plan.forked))
         reveal(self._replay, state.waits and state.has_graph)
+        reveal(self._save, state.is_worth_saving)
         reveal(self._reuse, state.can_reuse)
         self._reuse.value = state.reuses
         self._as_code.description = "Hide the code" if state.shows_code else "Show as code"
@@ -100,6 +108,7 @@ class Workbench:
         self._code.value = listing(self._state.code) if shows_code else ""
         reveal(self._title, bool(title))
         reveal(self._code, shows_code)
+        reveal(self._copy, shows_code)
         reveal(self._form, not shows_code)
 
     def _show_run(self) -> None:
@@ -129,6 +138,11 @@ class Workbench:
             self._act(self._state.return_to_input)
         else:
             self._act(self._state.return_to_fork)
+
+    def _download_page(self) -> None:
+        if view := self._state.view():
+            # A lone surrogate in the graph's name could not be sent to the browser.
+            self._companion.download("run.html", page_text(view).encode(errors="backslashreplace").decode())
 
     def _run_again(self) -> None:
         self._say("Running…")
