@@ -181,7 +181,7 @@ def test_edits_wait_for_replay(why, monkeypatch):
     graph = talking(Hosted() if why == "model" else sl.chat_model(offline=True))
     if why == "waits":
         monkeypatch.setattr(pacing, "WAITING_SECONDS", 0.1)
-        graph = calling(time.sleep, 0.8)
+        graph = chain(Trip, rest=lambda _: time.sleep(0.8) or {"last": "rested"})
     if why == "computes":
         monkeypatch.setattr(pacing, "COMPUTING_SECONDS", 0)
     screen = explore(graph, live=False if why == "asked" else None)

@@ -17,6 +17,15 @@ class ViewerWidget(anywidget.AnyWidget):
     shown: Any = traitlets.Dict({"data": "", "place": {}, "number": 0}).tag(sync=True)
     step = traitlets.Int(1).tag(sync=True)
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.on_msg(self._moved)
+
+    def _moved(self, _: Any, content: dict[str, Any], buffers: Any) -> None:
+        """A busy kernel can get a change of `step` after a later click on Fork here. A message keeps its turn."""
+        if "step" in content:
+            self.set_state({"step": content["step"]})
+
     def show(self, view: View | None, **place: Any) -> None:
         """Show a view, or nothing. `place` may give a `step`, `tab` or `field` to go to. Otherwise the reader stays."""
         if view and "step" in place:
