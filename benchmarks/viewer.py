@@ -1,0 +1,75 @@
+"""How soon a saved page is usable, how long a change of step takes, and how large the page is. It needs Chromium."""
+
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import Measured, report
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+from tests.browser.jupyter import browsing
+from tests.browser.saved_page import runs
+
+LOADS = 9
+FRAME_SECONDS = 1 / 60
+LARGEST_AGENT_PAGE = 500_000  # Bytes.
+
+# Seconds from the start of navigation to the first frame that has the controls, the detail and the decoded pictures.
+USABLE = """window.usable = (async () => {
+    const frame = () => new Promise(go => requestAnimationFrame(() => setTimeout(go)));
+    while (!document.querySelector('[aria-label=Detail]')?.childElementCount) await frame();
+    await Promise.all([...document.images].filter(image => image.src).map(image => image.decode()));
+    await frame();
+    return performance.now() / 1000;
+})()"""
+# Seconds from the slider's event until the new step is laid out and its pictures are ready to paint.
+CHANGE_STEP = """async (slider, steps) => {
+    const seconds = [];
+    for (const step of steps) {
+        await new Promise(go => requestAnimationFrame(() => setTimeout(go)));
+        const began = performance.now();
+        slider.value = step;
+        slider.dispatchEvent(new Event('input', {bubbles: true}));
+        const viewer = slider.closest('.sl-viewer');
+        const loading = [...viewer.querySelectorAll('img')].filter(image => !image.complete);
+        await Promise.all(loading.map(image => new Promise(go => image.addEventListener('load', go, {once: true}))));
+        if (!viewer.innerText.includes(`step ${step} of`)) throw Error(`Step ${step} is not shown.`);
+        seconds.push((performance.now() - began) / 1000);
+    }
+    return seconds;
+}"""
+
+
+def step_change(where, slider):
+    """How long the slider takes to jump through a run of 1,000 steps. Each jump needs another picture."""
+    seconds = slider.evaluate(CHANGE_STEP, list(range(9, 1000, 10)))
+    return Measured(f"changing step {where}, against a frame", statistics.median(seconds), FRAME_SECONDS, 1)
+
+
+def _seconds_to_usable(page, path):
+    page.goto("about:blank")
+    page.goto(path.as_uri())
+    return page.evaluate("usable")
+
+
+def measure():
+    """Timing rows, and (what, result, whether it holds) for the page's size."""
+    with tempfile.TemporaryDirectory() as folder, browsing() as page:
+        short, agent, long = (Path(folder, f"{name}.html") for name in ("short", "agent", "long"))
+        runs.six_steps().save(short)
+        runs.agent_of_48_steps().save(agent)
+        runs.thousand_steps().save(long)
+        size = agent.stat().st_size
+        page.add_init_script(USABLE)
+        rounds = [[_seconds_to_usable(page, path) for path in (long, short)] for _ in range(LOADS)]
+        loads = [statistics.median(column) for column in zip(*rounds, strict=True)]
+        page.goto(long.as_uri())
+        changing = step_change("on a page", page.get_by_role("slider"))
+    return [Measured("page of 1,000 steps usable, against 6 steps", *loads, 5), changing], [
+        ("the page of a 48-step agent", f"{size / 1000:.0f} kB, target under 500 kB", size < LARGEST_AGENT_PAGE)
+    ]
+
+
+if __name__ == "__main__":
+    raise SystemExit(report(*measure()))
