@@ -21,6 +21,7 @@ from statelab.viewer.value_trees import ValueTable
 
 # A fan-out can run a subgraph thousands of times. Past this many runs, a subgraph has its steps and no pictures.
 _DRAWN_RUNS = 200
+_SMALL_STEPS, _SMALL_FIELDS = 16, 12  # The runs of the lessons are within these.
 _TITLES = ("Original", "Fork")
 
 
@@ -33,6 +34,16 @@ class View:
     findings: Findings | None = None  # None where the run was not diagnosed.
     rows: Sequence[str] | None = None
     ids: bool = False
+
+
+def is_small(run: Trace) -> bool:
+    """Whether a run is of a lesson's size, and so needs no search and few tabs. Its subgraphs' steps count too."""
+    return len(run.fields) <= _SMALL_FIELDS and _steps_within(run) <= _SMALL_STEPS
+
+
+def _steps_within(run: Trace) -> int:
+    subgraphs = [child for step in run.steps for task in step.tasks for child in task.subgraphs]
+    return len(run.steps) + sum(map(_steps_within, subgraphs))
 
 
 def view_json(view: View) -> str:
@@ -54,6 +65,7 @@ class _Builder:
         self._add_run(view.run, title, None)
         unchecked = () if view.findings is None else view.findings.not_checked
         return {
+            "isSmall": is_small(view.original or view.run),
             "findings": None if view.findings is None else [_finding(each) for each in view.findings],
             "unchecked": [f"Not checked: {each.check}. {each.reason}" for each in unchecked],
             "fork": self._fork(view.original) if view.original else None,

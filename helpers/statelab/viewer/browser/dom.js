@@ -103,6 +103,21 @@ export function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/**
+ * A box that scrolls by itself, and shows a shade while there is more below.
+ * @param {string} classes
+ * @param {HTMLElement} contents
+ */
+export function pane(classes, contents) {
+  const box = make("div", `sl-pane ${classes}`, contents);
+  const shade = () => box.classList.toggle("sl-has-more", box.scrollTop + box.clientHeight < box.scrollHeight - 4);
+  const observer = new ResizeObserver(shade);
+  observer.observe(box);
+  observer.observe(contents);
+  box.addEventListener("scroll", shade);
+  return box;
+}
+
 /** @param {() => string} text */
 export function copyButton(text) {
   const copier = button("Copy", async () => {

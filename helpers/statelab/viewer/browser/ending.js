@@ -59,7 +59,9 @@ function forkChanges(context, { original, changes, sentence }) {
 function lastValues(context, run) {
   const written = new Set(run.steps.slice(1).flatMap((step) => (step.merges ?? []).map((merge) => merge.field)));
   const last = [...context.values.entries(run.steps[run.steps.length - 1].state)].filter(([name]) => written.has(name));
-  return last.length ? [quiet("At the end: "), ...last.map(([name, value]) => chip(context, name, value))] : [];
+  if (!last.length) return [];
+  const toEnd = button("At the end:", () => context.go({ step: run.steps.length - 1, tab: "step" }));
+  return [toEnd, " ", ...last.map(([name, value]) => chip(context, name, value))];
 }
 
 /**

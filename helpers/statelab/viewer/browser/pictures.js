@@ -1,6 +1,6 @@
 // Show a picture that matplotlib drew, mark a place on it, and tell where it was clicked.
 
-import { make } from "./dom.js";
+import { make, pane } from "./dom.js";
 
 const SMALLEST_SCALE = 0.8; // A picture shrinks this far to fit its pane. Beyond that it scrolls, to stay legible.
 
@@ -13,7 +13,7 @@ export class PictureView {
     this.image = make("img", "");
     this.marks = make("div", "");
     this.frame = make("div", "sl-picture", this.image, this.marks);
-    this.element = make("div", `sl-pane ${classes}`, this.frame);
+    this.element = pane(classes, this.frame);
     /** @type {Picture | undefined} */
     this.picture = undefined;
     if (!clicked) return;
@@ -63,11 +63,11 @@ export class PictureView {
     const { width, height } = this.picture;
     this.frame.style.setProperty("--width", `${width}px`);
     this.frame.style.setProperty("--width", `${width * Math.min(this.element.clientHeight / height, 1)}px`);
-    const pane = this.element.getBoundingClientRect();
+    const view = this.element.getBoundingClientRect();
     const row = this.marks.querySelector(".sl-named")?.getBoundingClientRect();
     const column = this.marks.querySelector(".sl-column")?.getBoundingClientRect();
-    if (row) this.element.scrollTop += Math.min(row.top - pane.top, Math.max(row.bottom - pane.bottom, 0));
-    if (column) this.element.scrollLeft += Math.min(column.left - pane.left, Math.max(column.right - pane.right, 0));
+    if (row) this.element.scrollTop += Math.min(row.top - view.top, Math.max(row.bottom - view.bottom, 0));
+    if (column) this.element.scrollLeft += Math.min(column.left - view.left, Math.max(column.right - view.right, 0));
   }
 
   /** @param {MouseEvent} event */

@@ -101,6 +101,7 @@ interface Finding {
 interface Data {
   /** The first is the run that is shown. The others are its subgraphs' runs, and a fork's original. */
   runs: Run[];
+  isSmall: boolean;
   findings: Finding[] | null;
   /** The checks that could not be made, with the reason. */
   unchecked: string[];
@@ -137,6 +138,7 @@ interface WidgetModel {
   get(name: string): any;
   set(name: string, value: unknown): void;
   save_changes(): void;
+  send(message: object): void;
   on(event: string, handler: (...args: any[]) => void): void;
   off(event: string, handler: (...args: any[]) => void): void;
 }

@@ -1,6 +1,6 @@
 // The viewer: step controls, the pictures, and the detail below them.
 
-import { button, make } from "./dom.js";
+import { button, make, pane } from "./dom.js";
 import { endingLine } from "./ending.js";
 import { PictureView } from "./pictures.js";
 import { searchPanel } from "./search.js";
@@ -8,7 +8,6 @@ import { tabsFor } from "./tabs.js";
 import { Values } from "./values.js";
 
 const PLAY_MS = 1100;
-const SMALL_RUN = { steps: 16, fields: 12, runs: 6 };
 
 export class Viewer {
   /** @type {Data | undefined} */
@@ -63,7 +62,8 @@ export class Viewer {
     this.ending = make("div", "sl-ending");
     this.ending.role = "status";
     this.tabs = make("div", "sl-tabs");
-    this.detail = Object.assign(make("div", "sl-pane sl-detail"), { role: "region", ariaLabel: "Detail", tabIndex: 0 });
+    this.panel = make("div", "");
+    this.detail = Object.assign(pane("sl-detail", this.panel), { role: "region", ariaLabel: "Detail", tabIndex: 0 });
     const pictures = make("div", "sl-pictures", this.overview.element, this.timeline.element);
     const body = make("div", "sl-body", pictures, make("div", "sl-below", this.tabs, this.detail));
     root.classList.add("sl-viewer");
@@ -79,7 +79,7 @@ export class Viewer {
    * @param {Partial<Place>} [place]
    */
   show(data, place = {}) {
-    const step = this.#data ? this.#outerStep() : this.#place.step;
+    const step = this.#data ? this.#outerStep() : firstBusyStep(data);
     [this.#data, this.#values] = [data, new Values(data.values)];
     this.go({ run: 0, step, ...place });
   }
@@ -93,11 +93,7 @@ export class Viewer {
     this.root.classList.toggle("sl-empty", !run.steps.length);
     if (!run.steps.length) return this.ending.replaceChildren(run.ending.text);
     place.step = Math.max(0, Math.min(place.step, run.steps.length - 1));
-    const [top] = data.runs;
-    const isSmall =
-      top.steps.length <= SMALL_RUN.steps &&
-      top.fields.length <= SMALL_RUN.fields &&
-      data.runs.length <= SMALL_RUN.runs;
+    const { isSmall } = data;
     /** @type {Context} */
     const context = { data, values: this.#values, place, isSmall, folds: this.#folds, go: (next) => this.go(next) };
     const hadFocus = this.root.contains(document.activeElement) && document.activeElement;
@@ -197,12 +193,12 @@ export class Viewer {
     larger.dataset.keep = "larger";
     this.tabs.hidden = tabs.length === 1 && !isLarger;
     this.tabs.replaceChildren(...buttons, larger);
-    this.detail.replaceChildren(make("div", "", ...chosen.panel(context)));
+    this.panel.replaceChildren(make("div", "", ...chosen.panel(context)));
     const wanted = this.detail.querySelector(".sl-found") ?? this.detail.querySelector(".sl-chosen");
     this.detail.scrollTop = 0;
     if (wanted) {
-      const [pane, box] = [this.detail, wanted].map((each) => each.getBoundingClientRect());
-      this.detail.scrollTop = Math.max(0, Math.min(box.top - pane.top - 24, box.bottom - pane.bottom));
+      const [view, box] = [this.detail, wanted].map((each) => each.getBoundingClientRect());
+      this.detail.scrollTop = Math.max(0, Math.min(box.top - view.top - 24, box.bottom - view.bottom));
     }
   }
 
@@ -214,4 +210,13 @@ export class Viewer {
     const twin = old.dataset.keep && this.root.querySelector(`[data-keep="${old.dataset.keep}"]`);
     (twin instanceof HTMLElement ? twin : this.detail).focus({ preventScroll: true });
   }
+}
+
+/**
+ * Where to begin. An agent's first steps often belong to middleware that writes nothing.
+ * @param {Data} data
+ */
+function firstBusyStep({ runs, isSmall }) {
+  const busy = runs[0].steps.findIndex((step, index) => index > 0 && step.merges);
+  return isSmall || busy < 0 ? 1 : busy;
 }

@@ -10,6 +10,8 @@ export default {
         if (model.get("step") === step) return;
         model.set("step", step);
         model.save_changes();
+        // A busy kernel gets only the first of several changes at once. A message keeps its place before a later click.
+        model.send({ step });
       },
     });
     const draw = () => {
