@@ -160,6 +160,10 @@ def text_of(message: BaseMessage, width: int) -> str:
         f"{call['name']}({', '.join(show(value, width) for value in islice(call['args'].values(), _MOST_PARTS))})"
         for call in getattr(message, "tool_calls", ())[:_MOST_PARTS]
     ]
+    calls += [
+        f"✕ invalid {call.get('name') or 'tool'}({cut(str(call.get('args') or ''), width)})"
+        for call in getattr(message, "invalid_tool_calls", ())[:_MOST_PARTS]
+    ]
     text = " ".join(str(part)[: width * 2] for part in said if part)
     return f"{text} calls {', '.join(calls)}".strip() if calls else text
 

@@ -74,7 +74,7 @@ def test_long_names_keep_their_ends():
     nodes = {f"ModelCallLimitMiddleware.{hook}": {} for hook in ("before_model", "after_model")}
     graph = chain(TypedDict("Long", {f"customer_billing_address_{n}": int for n in (1, 2)}), **nodes)
     table = str(sl.timeline(sl.trace(graph, {})))
-    assert all(end in table for end in ("before_model", "after_model", "address_1", "address_2"))
+    assert all(end in table for end in ("ModelCallLimit.before", "ModelCallLimit.after", "address_1", "address_2"))
     assert "before_model" in sl.draw_graph(graph).to_svg()
     assert width_of(wide := cut_name("检索文档" * 9 + "完", 22)) <= 22
     assert wide.startswith("检索")

@@ -10,7 +10,8 @@ from statelab.phrasing import cut, width_of
 
 _VALUE_LINES = 3
 _FEW_ITEMS = 5  # In a cell with no more than these, a changed item may take two lines.
-_ITEM_COLOURS = {REMOVED: "lost", KEPT: "muted", TOTAL: "muted"}  # What is new is in ink.
+_MORE = "…"  # Before the count, where some changed items are left out.
+_ITEM_COLOURS = {REMOVED: "lost", KEPT: "muted", TOTAL: "muted", _MORE: "muted"}  # What is new is in ink.
 _ORDINARY = ("first", "merged")  # In cells of these tones, a changed item says what the note would say.
 
 
@@ -50,8 +51,7 @@ def lines_of(cell: Cell, width: int, most: int | None = None) -> CellLines:
         whole = CellLines(cell.notes, _item_lines(cell.items, width, each_item))
         if most is None or whole.total <= most:
             return whole
-    assert most is not None
-    return _fewer_items(cell, width, most)
+    return _fewer_items(cell, width, most or 1)
 
 
 def _fewer_notes(notes: tuple[Note, ...], most: int) -> tuple[Note, ...]:
@@ -73,7 +73,7 @@ def _fewer_items(cell: Cell, width: int, most: int) -> CellLines:
     if is_whole and (changed or totals):
         items = [*changed, *totals][:room]
     elif totals:
-        items = [*changed[: room - 1], Item(TOTAL, totals[0].text if room == 1 else f"… {totals[0].text}")]
+        items = [*changed[: room - 1], totals[0] if room == 1 else Item(_MORE, f"{TOTAL} {totals[0].text}")]
     else:
         return CellLines(notes, (ValueLine(cut(cell.value or "", width)),))
     return CellLines(_fewer_notes(cell.notes, most - len(items)), _item_lines(tuple(items), width, 1))

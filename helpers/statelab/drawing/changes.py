@@ -27,7 +27,10 @@ class Size(NamedTuple):
 
 
 def size_of(value: Any) -> Size:
-    """How large a value is. A number is its own size. Any other value that has no length counts as 1."""
+    """How large a value is. A number is its own size, and any other value that has no length counts as 1.
+
+    In a dict or a record, each item of a list counts, so that a list that grows inside it is seen.
+    """
     if value is ABSENT or value is None:
         return Size(0)
     if isinstance(value, bool):
@@ -36,10 +39,11 @@ def size_of(value: Any) -> Size:
         return Size(_as_float(value))
     if isinstance(value, str | bytes):
         return Size(len(value), "char" if isinstance(value, str) else "byte")
-    if isinstance(value, COLLECTIONS):
-        return Size(len(value), "key" if isinstance(value, dict) else "item")
     named = entries(value)
-    return Size(1, "object") if named is None else Size(len(named), "key")
+    if named is None:
+        return Size(len(value), "item") if isinstance(value, COLLECTIONS) else Size(1, "object")
+    lists = [each for each in named.values() if isinstance(each, list | set)]
+    return Size(len(named) - len(lists) + sum(map(len, lists)), "item" if lists else "key")
 
 
 def _as_float(number: Any) -> float:

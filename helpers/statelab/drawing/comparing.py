@@ -1,6 +1,7 @@
 """Where two runs first part."""
 
 import os.path
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -18,6 +19,13 @@ _DEEPEST = 12  # A value may hold itself.
 _WIDTH = 44  # Two values and their labels fit on one line.
 _LEAD_IN = 12  # Characters that two texts share, shown before the place where they differ.
 
+# The keys under which providers say how a call went, and not what the model said: ids, times and the tokens billed.
+_PER_CALL = re.compile(
+    r"(.*_)?(id|created|at|time|timestamp|duration|latency|fingerprint|usage)|usage_metadata|(prompt_)?eval_count"
+    r"|headers|service_tier|metrics|ResponseMetadata|signature|encrypted_content"
+)
+_PROVIDER_ID = re.compile(r"(chatcmpl|resp|msg|gen)[-_][\w-]{8,}")
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -27,7 +35,7 @@ class Difference:
 
 
 def first_difference(a: Trace, b: Trace, labels: tuple[str, str]) -> Difference | None:
-    """The first step after which the runs differ. Generated ids, of messages and of tool calls, do not count."""
+    """The first step after which the runs differ. Generated ids, and the timings of model calls, do not count."""
 
     def found(index: int, field: str | None, left: str, right: str) -> Difference:
         subject = f"step {index}, {show_node(field)}" if field else f"step {index}"
@@ -138,12 +146,26 @@ def _alike(left: Any, right: Any, depth: int = 0) -> bool:
 
 
 def _plain(value: Any) -> Any:
-    """A message without the ids that are made afresh on each run."""
+    """A message without what is new on each run, even where the model gives the same reply."""
     if not isinstance(value, BaseMessage):
         return value
-    blanks: dict[str, Any] = {"id": None if GENERATED_ID.fullmatch(value.id or "") else value.id}
+    id = value.id or ""
+    is_generated = GENERATED_ID.fullmatch(id) or _PROVIDER_ID.fullmatch(id) or id == value.response_metadata.get("id")
+    blanks: dict[str, Any] = {"id": None if is_generated else value.id}
     if isinstance(value, AIMessage):
-        blanks["tool_calls"] = [{**call, "id": None} for call in value.tool_calls]
+        for name in ("content", "tool_calls", "invalid_tool_calls", "response_metadata"):
+            blanks[name] = _without_per_call(getattr(value, name))
+        raw_calls = _without_per_call(value.additional_kwargs.get("tool_calls"))
+        blanks |= {"additional_kwargs": {**value.additional_kwargs, "tool_calls": raw_calls}, "usage_metadata": None}
     elif isinstance(value, ToolMessage):
         blanks["tool_call_id"] = ""
     return value.model_copy(update=blanks)
+
+
+def _without_per_call(part: Any) -> Any:
+    """A dict, or each dict of a list, without those keys. What lies deeper is kept: a tool's arguments may hold ids."""
+    if isinstance(part, list):
+        return [_without_per_call(each) if isinstance(each, dict) else each for each in part]
+    if isinstance(part, dict):
+        return {key: value for key, value in part.items() if not _PER_CALL.fullmatch(str(key))}
+    return part

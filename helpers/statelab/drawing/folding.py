@@ -11,6 +11,7 @@ from statelab.phrasing import count, show_node
 
 MAX_STEPS = 16
 MAX_FIELDS = 12
+_FEW_FIELDS = 5  # So few are all shown, even where the steps in view do not change them.
 _FOLDED_STEPS = 8  # What is left of a run that is too long, besides the steps that were asked for.
 _FOCUSES = 2  # Each adds three steps, and together they must stay within MAX_STEPS.
 _MOST_WRITES = 40  # Steps that are shown because they write to a field that was asked for.
@@ -68,13 +69,16 @@ def hidden_writes(run: Trace, indices: Sequence[int], asked: Sequence[str]) -> l
 
 
 def fields_to_show(runs: Sequence[Trace], indices: Sequence[int], first: Iterable[Any] = ()) -> list[str]:
-    """Every field or, of too many, those in `first` and those that tell most in these steps."""
+    """Every field of a small run. Else those in `first`, and those that change and tell most in these steps."""
     names = list(dict.fromkeys(name for run in runs for name in run.fields))
-    if len(names) <= MAX_FIELDS:
+    is_folded = len(indices) < max(len(run.steps) for run in runs)
+    if len(names) <= (_FEW_FIELDS if is_folded else MAX_FIELDS):
         return names
     worth = sum((Changes(run).of_fields(indices) for run in runs), Counter[str]())
     wanted = set(first)
     ranked = sorted(names, key=lambda name: (name in wanted, worth[name]), reverse=True)
+    if is_folded:
+        ranked = [name for name in ranked if name in wanted or worth[name]] or ranked
     chosen = set(ranked[: MAX_FIELDS - 2])  # The sentence that names the others takes room too.
     return [name for name in names if name in chosen]
 

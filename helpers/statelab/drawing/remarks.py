@@ -1,6 +1,6 @@
 """The sentences under a picture: how the run ended, and what its trace cannot show."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from statelab.model.records import ModelCall, Step, Task, Trace, Unobserved
@@ -42,7 +42,7 @@ def ending(run: Trace) -> Iterator[Remark]:
     if not run.steps:
         return
     last = run.steps[-1]
-    nodes = cut(", ".join(map(show_node, dict.fromkeys(last.waiting))), _NAMES_WIDTH)
+    nodes = _names(last.waiting)
     if last.status == "stopped":
         why = "The program left the stream, or was cancelled"
         yield Remark("replaced", f"■ Stopped: step {last.index} did not finish. {why}.")
@@ -56,6 +56,7 @@ def ending(run: Trace) -> Iterator[Remark]:
 
 def caveats(run: Trace, parent: Trace | None = None) -> Iterator[Remark]:
     """What a reader would otherwise take for granted. A subgraph's trace does not repeat what its `parent` says."""
+    yield from _waiting_joins(run)
     if parent is None:
         yield from _reused(run)
     yield from _uncopied(run)
@@ -86,6 +87,20 @@ def _questions(step: Step) -> str:
         parts.append(question if node == named else f"{cut(show_node(node), _NAMES_WIDTH)} asks {question}")
         named = node
     return _with_rest(parts, len(asked))
+
+
+def _waiting_joins(run: Trace) -> Iterator[Remark]:
+    """A node behind a join does not run until all that lead to it have, and LangGraph ends the run without a word."""
+    joins = run.steps[-1].joins if run.steps else ()
+    for join in joins[:_LISTED]:
+        node, missing, arrived = (_names(each) for each in ([join.node], join.missing, join.arrived))
+        yield Remark("replaced", f"The join into {node} is still waiting for {missing}. It has heard from {arrived}.")
+    if len(joins) > _LISTED:
+        yield Remark("replaced", f"Also still waiting: {_names(join.node for join in joins[_LISTED:])}.")
+
+
+def _names(nodes: Iterable[str]) -> str:
+    return cut(", ".join(map(show_node, dict.fromkeys(nodes))), _NAMES_WIDTH)
 
 
 def _reused(run: Trace) -> Iterator[Remark]:

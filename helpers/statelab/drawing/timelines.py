@@ -70,12 +70,12 @@ def timeline(
         grids[-1] = replace(grids[-1], remarks=(*grids[-1].remarks, *hidden_writes(runs[-1], indices, asked)))
     ring = {(difference.step, difference.field): ("≠", "pill")} if difference else {}
     scene, tables, verdict = Scene(height=MARGIN), [], ""
-    fitted, widths = _fitted(grids, 0)
-    for grid, drawn, title in zip(grids, fitted, titles, strict=False):
+    grids, widths = _fitted(grids, 0)
+    for grid, title in zip(grids, titles, strict=False):
         if other:
             place_sentence(scene, title, "ink", bold=True)
         is_last = grid is grids[-1]
-        place_grid(scene, drawn, widths, {**ring, **badges_for(marks if is_last else [], grid)}, spots=is_last)
+        place_grid(scene, grid, widths, {**ring, **badges_for(marks if is_last else [], grid)}, spots=is_last)
         tables.append(f"{title}\n{as_table(grid)}" if other else as_table(grid))
     if other:
         verdict = difference.sentence if difference else "The two runs hold the same values after every step."
@@ -154,8 +154,8 @@ def _place_subgraphs(
         asked = [name for name in wanted if name in child.fields]
         own = steps_to_show([child], asked=asked)
         grid = grid_of(child, own, asked or fields_to_show([child], own), ids, run)
-        fitted, widths = _fitted([grid], left + _INDENT - MARGIN)
-        place_grid(scene, fitted[0], widths, {}, left + _INDENT, spots=False)
+        (grid,), widths = _fitted([grid], left + _INDENT - MARGIN)
+        place_grid(scene, grid, widths, {}, left + _INDENT, spots=False)
         drawn += [(title, grid), *_place_subgraphs(scene, child, own, wanted, ids, left + _INDENT)]
         scene.add(Line(((left + 2, top), (left + 2, scene.height - 6)), weight=3))
     if len(inner) > shown:

@@ -68,7 +68,7 @@ class _Needs:
         for n in range(self.total):
             needs = [_needs(grid.columns[n], spacing, narrowest) for grid in grids if n < len(grid.columns)]
             self._least.append(max(least for least, _ in needs))
-            self._wanted.append(max(wanted for _, wanted in needs))
+            self._wanted.append(max(*(wanted for _, wanted in needs), *(_restated(grid, n) for grid in grids)))
 
     def limited(self, limit: int, band: range) -> list[int]:
         return [max(self._least[n], min(self._wanted[n], limit)) for n in band]
@@ -114,6 +114,22 @@ def first_band(grid: Grid, spacing: Spacing, page: float, narrowest: int) -> Gri
 
 def _note_width(note: Note) -> int:
     return width_of(note.text) + (width_of(note.writer) + 2 if note.writer else 0)
+
+
+def _restated(grid: Grid, n: int) -> int:
+    """The characters that column `n` would like for "still …". The words can run on over the empty cells after it."""
+    if n >= len(grid.columns) or (step := grid.columns[n].step) is None:
+        return 0
+    if n and grid.columns[n - 1].step and not step.is_input:
+        return 0
+    column, wanted = grid.columns[n], 0
+    for r, value in enumerate(column.holds):
+        if value and not column.cells[r]:
+            empty = next(
+                (k for k, each in enumerate(grid.columns[n + 1 :]) if each.cells[r]), len(grid.columns) - n - 1
+            )
+            wanted = max(wanted, width_of(f"still {value}") - 1 - empty * (_NARROWEST + 2))
+    return min(wanted, _WIDEST_NOTE)
 
 
 def _needs(column: Column, spacing: Spacing, narrowest: int) -> tuple[int, int]:
