@@ -22,6 +22,7 @@ from statelab.viewer.value_trees import ValueTable
 # A fan-out can run a subgraph thousands of times. Past this many runs, a subgraph has its steps and no pictures.
 _DRAWN_RUNS = 200
 _SMALL_STEPS, _SMALL_FIELDS = 16, 12  # The runs of the lessons are within these.
+_UNNAMED = "LangGraph"  # The name that a graph gets when `compile` is given none.
 _TITLES = ("Original", "Fork")
 
 
@@ -79,7 +80,7 @@ class _Builder:
         self._runs.append(data := {"title": title, "parent": parent})
 
         def add_subgraph(child: Trace, step: Step, task: Task) -> int:
-            return self._add_run(child, show_node(task.node), (number, step.index))
+            return self._add_run(child, _title(task, child), (number, step.index))
 
         is_drawn = parent is None or number < _DRAWN_RUNS
         data |= self._pictures_of(run, is_top=parent is None) if is_drawn else {"windows": []}
@@ -140,6 +141,12 @@ class _Builder:
             "sentence": difference.sentence if difference else "The two runs hold the same values after every step.",
             "changes": changes,
         }
+
+
+def _title(task: Task, subgraph: Trace) -> str:
+    """Every sub-agent runs in the node `tools`, so a graph that has a name of its own is called by that."""
+    name = subgraph.blueprint.name
+    return show_node(task.node if name == _UNNAMED else name)
 
 
 def _finding(finding: Finding) -> Json:

@@ -245,8 +245,9 @@ function taskBlock(context, task) {
     );
   });
   const subgraphs = (task.subgraphs ?? []).map((run, index, all) => {
-    const which = all.length > 1 ? ` ${index + 1}` : "";
-    const words = `Open subgraph${which} (${counted(data.runs[run].steps.length, "step")})`;
+    const { title, steps } = data.runs[run];
+    const which = (all.length > 1 ? ` ${index + 1}` : "") + (title === task.node ? "" : ` ${title}`);
+    const words = `Open subgraph${which} (${counted(steps.length, "step")})`;
     return line(
       "inside",
       button(words, () => context.go({ run, step: 1, tab: "step", field: null })),
