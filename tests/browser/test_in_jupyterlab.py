@@ -1,4 +1,4 @@
-"""Lesson 02 in real JupyterLab, as a learner meets it."""
+"""Lesson 02 in real JupyterLab, as a learner meets it. test_explorer_on_screen.py has more of the explorer."""
 
 import io
 import json
@@ -38,8 +38,8 @@ def test_a_learner_reads_runs_explores_predicts_saves_and_reopens(lab):
 
     assert lesson.run_all() == []
     explorer = lesson.cell("sl.explore(day_out").locator(".statelab-explorer")
-    picture, panel = explorer.locator(".sl-timeline img"), explorer.locator(".sl-panel:visible")
-    spent = explorer.locator(".sl-inputs").get_by_label("spent")
+    picture = explorer.locator(".sl-timeline img")
+    spent = explorer.locator(".sl-inputs").get_by_label("spent", exact=True)
 
     spent.press_sequentially("1234567")
     eventually(lambda: "1234688" in words_in(picture))
@@ -50,21 +50,13 @@ def test_a_learner_reads_runs_explores_predicts_saves_and_reopens(lab):
     spent.fill("")
     eventually(lambda: "121" in words_in(picture))
 
-    explorer.get_by_label("reducer").nth(2).select_option(label="replace")
+    explorer.get_by_label("reducer of log").select_option(label="replace")
     eventually(lambda: "↻ was ['lunch']" in words_in(picture))
 
-    # With nothing getting through to the kernel, the slider still works.
-    page.evaluate("() => { window.send = WebSocket.prototype.send; window.held = [] }")
-    page.evaluate("() => { WebSocket.prototype.send = function (data) { held.push([this, data]) } }")
-    expect(panel).to_contain_text("operator.add(0, 18) → 18")
     explorer.get_by_role("slider").press("ArrowRight")
-    expect(panel).to_contain_text("operator.add(18, 35) → 53")
-    expect(explorer.locator(".sl-spot:visible")).to_have_count(2)
-    page.evaluate("() => { WebSocket.prototype.send = send; held.forEach(([socket, data]) => socket.send(data)) }")
-
     explorer.get_by_role("button", name="Fork here").click()
     explorer.locator(".sl-fork").get_by_label("spent").fill("0")
-    eventually(lambda: "First difference: step 2, spent. Original: 53; Fork: 0." in words_in(picture))
+    expect(explorer).to_contain_text("First difference: step 2, spent. Original: 53; Fork: 0.")
     explorer.get_by_role("button", name="Reset").click()
     eventually(lambda: "['coffee', 'lunch', 'book']" in words_in(picture))
 
@@ -112,26 +104,3 @@ sl.trace(graph, {}, config={"recursion_limit": 10**9}, max_steps=10**9)"""
     page.evaluate("running.then(() => panel.sessionContext.session.kernel.requestKernelInfo()).then(() => 0)")
     mine.command("notebook:run-cell")
     expect(mine.cell("max_steps=3").locator(".jp-OutputArea")).to_contain_text("still running after max_steps=3")
-
-
-def test_an_answer_typed_quickly_arrives_whole(lab):
-    source = """
-from typing import TypedDict
-from langgraph.graph import START, StateGraph
-from langgraph.types import interrupt
-import statelab as sl
-
-builder = StateGraph(TypedDict("S", {"said": str})).add_node("ask", lambda state: {"said": interrupt("Well?")})
-sl.explore(builder.add_edge(START, "ask").compile(), {})"""
-    mine = own_notebook(lab, "asking.ipynb", source)
-    assert mine.run_all() == []
-    cell = mine.cell("sl.explore")
-    answer, resume = cell.get_by_label("answer"), cell.get_by_role("button", name="Resume")
-    for send in (lambda: mine.page.keyboard.press("Enter"), resume.click):
-        answer.click()
-        mine.page.keyboard.type("approve all")
-        send()
-        expect(resume).to_have_count(0)
-        eventually(lambda: "resume" in words_in(cell.locator(".sl-timeline img")))
-        assert "'approve all'" in words_in(cell.locator(".sl-timeline img"))
-        cell.get_by_role("button", name="Reset").click()

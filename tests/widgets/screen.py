@@ -9,6 +9,12 @@ import ipywidgets as w
 from statelab.widgets.viewer_widget import ViewerWidget
 
 
+def _names_of(widget):
+    """The words on a control, and what a screen reader calls it."""
+    shown = getattr(widget, "description", None)
+    return shown, widget.tooltip if "sl-named" in widget._dom_classes else shown
+
+
 class Screen:
     def __init__(self, live):
         self.live, self.root = live, live._widget()
@@ -24,15 +30,15 @@ class Screen:
         return list(walk(self.root, within is None))
 
     def control(self, description, within=None):
-        return next(each for each in self.parts(within) if getattr(each, "description", None) == description)
+        return next(each for each in self.parts(within) if description in _names_of(each))
 
     def names(self):
         """What a screen reader calls each control."""
         controls = [each for each in self.parts() if hasattr(each, "disabled") and not isinstance(each, w.HTML)]
-        return [each.tooltip if "sl-named" in each._dom_classes else each.description for each in controls]
+        return [_names_of(each)[1] for each in controls]
 
     def has(self, description):
-        return any(getattr(each, "description", None) == description for each in self.parts())
+        return any(description in _names_of(each) for each in self.parts())
 
     def set(self, description, value, within=None):
         self.control(description, within).value = value

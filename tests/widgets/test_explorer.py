@@ -127,18 +127,18 @@ def test_each_type_gets_a_fitting_control():
 
 
 def test_an_empty_string_is_not_called_missing():
-    assert explore(day_out(), {"last": ""}).control("last").placeholder == ""
+    assert explore(day_out(), {"last": ""}).control("last").value == "''"
     assert explore(day_out()).control("last").placeholder == "not given"
 
 
 def test_messages_are_rows_that_keep_their_ids():
     screen = explore(chain(MessagesState, idle={}), {"messages": [HumanMessage("hi", id="a"), ("user", "bye")]})
-    screen.press("Add a message")
+    screen.press("Add")
     roles, texts = (
         [each for each in screen.parts("sl-messages") if type(each) is kind] for kind in (w.Dropdown, w.Text)
     )
     roles[0].value, texts[0].value, texts[2].value = "system", "be brief", "again"
-    [each for each in screen.parts() if getattr(each, "description", "") == "Remove"][1].click()
+    screen.press("Remove message 2 in messages")
     messages = screen.live.run.output["messages"]
     assert [(each.type, each.content) for each in messages] == [("system", "be brief"), ("human", "again")]
     assert messages[0].id == "a"

@@ -1,7 +1,10 @@
 """An answer is given to the question that it was for, and to no other."""
 
+import itertools
+
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import MessagesState
 from langgraph.types import interrupt
 from tests.graphs import Trip, asking, chain
 from tests.widgets.test_explorer import assert_code_repeats_the_screen, explore
@@ -93,3 +96,33 @@ def test_every_control_of_a_paused_run_has_a_name_of_its_own():
     for _ in range(2):
         assert len(screen.names()) == len(set(screen.names())) > 8
         screen.press("Fork here")
+
+
+def test_a_breakpoint_with_no_checkpointer_goes_on_although_its_messages_get_new_ids():
+    graph = chain(MessagesState, reply={"messages": [("ai", "hello")]})
+    screen = explore(graph.builder.compile(interrupt_before=["reply"]), {"messages": [("user", "hi")]})
+    screen.press("Go on")
+    assert [each.content for each in screen.live.run.output["messages"]] == ["hi", "hello"]
+
+
+def test_a_question_that_changes_when_a_checkpointer_is_lent_is_asked_again():
+    numbers = itertools.count(1)
+    screen = explore(
+        chain(Trip, draw=lambda _: {"budget": next(numbers)}, ask=lambda state: {"last": interrupt(state["budget"])})
+    )
+    screen.answer("yes")
+    assert "asks 2" in screen.text("sl-answer") and "last" not in screen.live.run.output
+    screen.answer("yes")
+    assert screen.live.run.output["last"] == "yes"
+
+
+def test_a_tool_call_is_approved_with_a_button():
+    question = {
+        "action_requests": [{"name": "mail", "args": {"to": "bob"}}],
+        "review_configs": [{"allowed_decisions": ["approve", "reject"]}],
+    }
+    screen = explore(chain(Trip, InMemorySaver(), ask=lambda _: {"last": interrupt(question)["decisions"][0]["type"]}))
+    screen.answer("yes")
+    assert "needs a decision" in screen.text("sl-answer")
+    screen.press("Approve")
+    assert screen.live.run.output["last"] == "approve"

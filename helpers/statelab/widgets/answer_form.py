@@ -1,6 +1,7 @@
 """The strip in which the explorer shows what a paused run asks, and takes the answer."""
 
 from collections.abc import Callable
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -8,11 +9,13 @@ import ipywidgets as w
 
 from statelab.model.records import Trace
 from statelab.phrasing import show, show_node
+from statelab.widgets.answers import answer_hint, decision_buttons, read_answer_to
 from statelab.widgets.experiments import askers
-from statelab.widgets.live_output import alert, button, on_enter, reveal
-from statelab.widgets.parsing import TypingError, parse, require_small
+from statelab.widgets.live_output import alert, button, on_enter, reveal, set_children
+from statelab.widgets.parsing import TypingError
 
 _LONGEST_QUESTION = 2000  # Characters. The viewer shows the whole of a longer one.
+_OLD_QUESTION = "This question is old: Resume would use your fork's values. Press Ask again for the new question."
 
 
 class AnswerForm:
@@ -26,11 +29,13 @@ class AnswerForm:
         self._problem = w.HTML(_dom_classes=["sl-problem"])
         self._which = w.Dropdown(description="question to answer")
         self._which.observe(lambda _: self._show_question(), "value")
-        self._box = w.Text(description="your answer", placeholder="text, or a value such as True or {'ok': 1}")
+        self._box = w.Text(description="your answer")
+        self._decisions = w.HBox()
         self._resume = button("Resume", self._send, "sl-primary")
         self._go_on = button("Go on", lambda: answered(None, None), "sl-primary")
         self._ask_again = button("Ask again", lambda: answered(None, None))
-        row = w.HBox([self._which, self._box, self._resume, self._go_on, self._ask_again], _dom_classes=["sl-editor"])
+        controls = [self._which, self._box, self._resume, self._decisions, self._go_on, self._ask_again]
+        row = w.HBox(controls, _dom_classes=["sl-editor"])
         row.links = on_enter(self._box, self._send)
         self.widget = w.VBox([self._asked, row, self._problem], _dom_classes=["sl-form", "sl-answer"])
 
@@ -57,14 +62,20 @@ class AnswerForm:
     def focus(self) -> None:
         (self._box if self._run and self._run.interrupts else self._go_on).focus()
 
+    @property
+    def _question(self) -> Any:
+        """The chosen question. A breakpoint has none."""
+        return self._run.interrupts[self._which.value or 0].value if self._run and self._run.interrupts else None
+
     def _show_question(self) -> None:
         run = self._run
         if run is None:
             return
+        self._box.placeholder = answer_hint(self._question)
+        set_children(self._decisions, decision_buttons(self._question, partial(self._answered, self._which.value)))
         if run.interrupts:
-            position = self._which.value or 0
-            question = show(run.interrupts[position].value, _LONGEST_QUESTION)
-            words = f"<code>{escape(show_node(askers(run)[position]))}</code> asks <code>{escape(question)}</code>"
+            asker, question = show_node(askers(run)[self._which.value or 0]), show(self._question, _LONGEST_QUESTION)
+            words = f"<code>{escape(asker)}</code> asks <code>{escape(question)}</code>"
         else:
             words = f"Next is <code>{escape(', '.join(map(show_node, run.steps[-1].waiting)))}</code>."
         if self._has_failed:
@@ -72,17 +83,14 @@ class AnswerForm:
         else:
             words = f'<span class="sl-heading">Paused.</span> {words}'
         if _is_old(run):
-            words += (
-                '<div class="sl-bad">This question is old: it was asked before your fork changed the state. Resume '
-                "uses the new values. Press Ask again to see the question for them.</div>"
-            )
+            words = f'<div class="sl-bad">{_OLD_QUESTION}</div>{words}'
         if not run.checkpointer and run.live:
             words += ' <span class="sl-quiet">With no checkpointer, the explorer lends one and runs it again.</span>'
         self._asked.value = words
 
     def _send(self) -> None:
         try:
-            value = _answer(require_small(self._box.value))
+            value = read_answer_to(self._question, self._box.value)
         except TypingError as error:
             self._problem.value = alert(error)
         else:
@@ -93,16 +101,3 @@ class AnswerForm:
 def _is_old(run: Trace) -> bool:
     """Whether a fork changed the state after the question was asked."""
     return bool(run.interrupts and run.steps[-1].edits)
-
-
-def _answer(text: str) -> Any:
-    """Plain words are taken as text. What begins like a value has to be one."""
-    words = text.strip()
-    must_parse = not words or words[0] in "[{(\"'"
-    try:
-        value = parse(text)
-    except TypingError:
-        if must_parse:
-            raise
-        return words
-    return words if type(value) is tuple and not must_parse else value  # 1,200 is no pair of numbers.

@@ -6,6 +6,7 @@ from typing import Any
 
 from langgraph.types import Command
 
+from statelab.drawing.comparing import fields_that_differ
 from statelab.model.records import Trace
 from statelab.model.sameness import same
 from statelab.recording.tracing import trace, with_memory
@@ -171,6 +172,10 @@ def _make(move: Move, run: Trace, reuse: bool) -> Trace:
 def _applies(move: Move, run: Trace) -> bool:
     if isinstance(move, Fork):
         return move.step < len(run.steps) and run.steps[move.step].status != "failed"
-    if not is_paused(run) or (move.position is not None and move.position >= len(run.interrupts)):
+    if not is_paused(run):
         return False
-    return same(question_at(run, move.position), move.question)
+    if move.position is None:
+        # Each run gives its messages new ids, which this comparison overlooks.
+        waiting, state = move.question
+        return waiting == run.steps[-1].waiting and not fields_that_differ(state, run.steps[-1].state)
+    return move.position < len(run.interrupts) and same(question_at(run, move.position), move.question)

@@ -235,10 +235,8 @@ class Exploration:
         plan = Plan(source, self.plan.answers, moves) if self.current.fork else Plan(source, moves)
         # The run that gets the checkpointer is meant to be the same run, so its model is not asked again.
         made = self._carry_out(plan, reuse=self.reuses or lends_memory)
-        if answer in made.unmade:
-            error = made.shown.run.error
-            why = f"raised {show_error(error)}" if error else "did not ask the same question."
-            raise ValueError(f"Resuming needs a checkpointer, and with one the run {why}")
+        if answer in made.unmade and (error := made.shown.run.error):
+            raise ValueError(f"Resuming needs a checkpointer, and with one the run raised {show_error(error)}")
         self.plan, self.current = plan, made
         self._follow_answer()
         self.place = {"step": len(made.shown.run.steps) - 1, "tab": "step"}

@@ -21,6 +21,7 @@ from statelab.model.values import ABSENT
 from statelab.phrasing import clean, cut, cut_name, show_error, show_node
 from statelab.recording.blueprints import blueprint_of
 from statelab.recording.type_hints import name_of
+from statelab.widgets.companion import named
 from statelab.widgets.editors import editor, holds_messages
 from statelab.widgets.experiments import TraceArguments
 from statelab.widgets.parsing import TypingError
@@ -98,16 +99,14 @@ class InputForm:
                 words = "replace" if reducer is None else name_of(reducer)
                 choices[f"{words} ({len(choices)})" if words in choices else words] = reducer
         chosen = next((words for words, each in choices.items() if each is current), next(iter(choices)))
-        # The style sheet shows only the word "reducer", since the field's name is at the start of the row.
-        label = f"reducer of {clean(name)}".replace("$", "＄")  # Labels go through MathJax.
-        menu = w.Dropdown(options=list(choices), value=chosen, description=label, _dom_classes=["sl-reducer"])
+        menu = w.Dropdown(options=list(choices), value=chosen, description="reducer", _dom_classes=["sl-reducer"])
 
         def changed(change: Any) -> None:
             reducers = {**self.plan.reducers, name: choices[change.new]}
             self._update(reducers={key: each for key, each in reducers.items() if each is not ABSENT})
 
         menu.observe(changed, "value")
-        return menu
+        return named(menu, f"reducer of {clean(name)}")
 
     def _set(self, turn: int, name: str, value: Any) -> None:
         inputs = list(self.plan.inputs)
