@@ -8,9 +8,12 @@ from pathlib import Path
 
 import nbformat
 import psutil
+from timing import Measured, report
+from viewer import step_change
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from tests.browser.jupyter import Notebook, browsing, serving
+from tests.browser.saved_page.runs import thousand_steps
 
 CELLS = (
     "import ipywidgets, pyplot_grid, statelab as sl",
@@ -19,16 +22,17 @@ CELLS = (
 )
 # From the input event to the frame after a new picture has been decoded, in seconds.
 EDIT = """async (cell, value) => {
-    const picture = () => cell.querySelector('.jp-OutputArea img'), box = cell.querySelector('input[type=text]');
-    const before = picture().src, began = performance.now();
+    const pictures = () => [...cell.querySelectorAll('.jp-OutputArea img[src]')];
+    const before = pictures().map(picture => picture.src), box = cell.querySelector('input[type=text]');
+    const began = performance.now();
     box.value = value;
     box.dispatchEvent(new Event('input', {bubbles: true}));
-    while (!picture() || picture().src == before) await new Promise(go => setTimeout(go, 1));
-    await picture().decode();
+    while (pictures().every(picture => before.includes(picture.src))) await new Promise(go => setTimeout(go, 1));
+    await Promise.all(pictures().map(picture => picture.decode()));
     await new Promise(requestAnimationFrame);
     return (performance.now() - began) / 1000;
 }"""
-CUT_OFF = """() => { window.send = WebSocket.prototype.send; WebSocket.prototype.send = () => {} }"""
+CUT_OFF = """() => { WebSocket.prototype.send = () => {} }"""
 
 
 def _kernel_mb(notebook):
@@ -43,49 +47,69 @@ def _edit(notebook, words, value):
     return seconds
 
 
-def _scrubs_alone(notebook):
-    """Whether every step's panel can be reached while no message gets to the kernel."""
-    cell = notebook.cell("sl.explore")
-    notebook.page.evaluate(CUT_OFF)
-    cell.get_by_role("slider").press("Home")
-    seen = []
-    for _ in range(6):
-        notebook.page.wait_for_timeout(400)
-        seen.append(cell.locator(".sl-panel:visible > .sl-heading").inner_text())
-        cell.get_by_role("slider").press("ArrowRight")
-    return seen == [f"Step {number}" for number in range(6)]
+def _new_notebook(page, link, path, sources):
+    """Write a notebook of these cells, open it and run it."""
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), path)
+    return _run_notebook(page, link, path)
+
+
+def _run_notebook(page, link, path):
+    notebook = Notebook(page, link, path.name)
+    if errors := notebook.run_all():
+        raise RuntimeError(f"{path.name} raised {errors}")
+    return notebook
+
+
+def _lesson_memory(page, link, folder):
+    memory = {}
+    for lesson in sorted(folder.glob("[0-9][0-9]_*.ipynb")):
+        notebook = _run_notebook(page, link, lesson)
+        memory[lesson.stem] = _kernel_mb(notebook)
+        notebook.command("docmanager:save")
+        page.evaluate("panel.sessionContext.shutdown()")
+    largest = max(memory, key=memory.get)
+    span = f"{min(memory.values()):.0f} to {memory[largest]:.0f} MB (most: {largest})"
+    return "a lesson's kernel after Run All", span, memory[largest] < 250
+
+
+def _editing(page, link, folder):
+    """The time from an edit to its picture, and how much the kernel grows over many edits."""
+    shutil.copy(Path(__file__).with_name("pyplot_grid.py"), folder)
+    notebook = _new_notebook(page, link, folder / "editing.ipynb", CELLS)
+    page.wait_for_timeout(2000)
+    pairs = [[_edit(notebook, words, 300 + n) for words in ("sl.explore", "interact(")] for n in range(25)]
+    ours, theirs = (statistics.median(column[5:]) for column in zip(*pairs, strict=True))
+    sizes = []
+    for number in range(550):
+        _edit(notebook, "sl.explore", 1000 + number)
+        if number in (49, 549):
+            sizes.append(_kernel_mb(notebook))
+    notebook.command("docmanager:save")
+    growth = ("growth over 500 edits", f"{sizes[1] - sizes[0]:+.1f} MB", sizes[1] - sizes[0] < 2)
+    return Measured("edit to picture, against interact", ours, theirs, 1 / 5), growth
+
+
+def _stepping_alone(page, link, folder):
+    """The time to change step in a long run, while no message gets to the kernel."""
+    thousand_steps().save(folder / "long.json")
+    sources = ["import statelab as sl", "sl.explore(sl.load('long.json'))"]
+    slider = _new_notebook(page, link, folder / "stepping.ipynb", sources).cell("sl.explore").get_by_role("slider")
+    slider.wait_for()
+    page.evaluate(CUT_OFF)
+    return step_change("with no kernel", slider)
 
 
 def measure():
-    """Timing rows as in `pictures.measure`, and (what, result, whether it holds) for the rest."""
+    """Timing rows, and (what, result, whether it holds) for the rest."""
     with tempfile.TemporaryDirectory() as home, serving(Path(home)) as (_, link), browsing(1400) as page:
         folder = Path(home, "my course")
-        memory = {}
-        for lesson in sorted(folder.glob("[0-9][0-9]_*.ipynb")):
-            notebook = Notebook(page, link, lesson.name)
-            if errors := notebook.run_all():
-                raise RuntimeError(f"{lesson.name} raised {errors}")
-            memory[lesson.stem] = _kernel_mb(notebook)
-            notebook.command("docmanager:save")
-            page.evaluate("panel.sessionContext.shutdown()")
-        shutil.copy(Path(__file__).with_name("pyplot_grid.py"), folder)
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        cells = [nbformat.v4.new_code_cell(source) for source in CELLS]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / "speed.ipynb")
-        notebook = Notebook(page, link, "speed.ipynb")
-        notebook.run_all()
-        page.wait_for_timeout(2000)
-        pairs = [[_edit(notebook, words, 300 + n) for words in ("sl.explore", "interact(")] for n in range(25)]
-        ours, theirs = (statistics.median(column[5:]) for column in zip(*pairs, strict=True))
-        sizes = []
-        for number in range(550):
-            _edit(notebook, "sl.explore", 1000 + number)
-            sizes += [_kernel_mb(notebook)] if number in (49, 549) else []
-        alone = _scrubs_alone(notebook)
-    largest = max(memory, key=memory.get)
-    span = f"{min(memory.values()):.0f} to {memory[largest]:.0f} MB (most: {largest})"
-    return [("edit to picture, against interact", ours, theirs, 1 / 3)], [
-        ("scrubbing with the kernel cut off", "shows every step" if alone else "stops", alone),
-        ("a lesson's kernel after Run All", span, memory[largest] < 250),
-        ("growth over 500 edits", f"{sizes[1] - sizes[0]:+.1f} MB", sizes[1] - sizes[0] < 2),
-    ]
+        memory = _lesson_memory(page, link, folder)
+        editing, growth = _editing(page, link, folder)
+        stepping = _stepping_alone(page, link, folder)
+    return [editing, stepping], [memory, growth]
+
+
+if __name__ == "__main__":
+    raise SystemExit(report(*measure()))

@@ -1,4 +1,4 @@
-"""What a timeline costs beside a pyplot grid, and what a big run's costs beside a short one's."""
+"""What a timeline costs beside a pyplot grid, and a big run's beside a short one's. The same for the viewer's data."""
 
 import io
 
@@ -9,6 +9,7 @@ from tracing import chat, fan_out, wide
 
 import statelab as sl
 from statelab.drawing import rendering
+from statelab.viewer.data import View, view_json
 
 
 def _timeline(run):
@@ -18,6 +19,19 @@ def _timeline(run):
 
     sl.timeline(run).to_svg()
     return work
+
+
+def _viewer_data(run):
+    def work():
+        rendering._outline.cache_clear()
+        view_json(View(run))
+
+    return work
+
+
+def _chat_of(steps):
+    graph, make_input = chat(steps)
+    return sl.trace(graph, make_input(), max_steps=2000)
 
 
 def measure():
@@ -40,6 +54,11 @@ def measure():
         big = sl.trace(graph, make_input(), max_steps=2000)
         times = least_seconds(_timeline(big), _timeline(short), repeats=9)
         rows.append(Measured(f"timeline of {what}, against 6 steps", *times, 3))
+    times = least_seconds(_viewer_data(short), png, repeats=9)
+    rows.append(Measured("viewer's data, against pyplot to PNG", *times, 1 / 5))
+    # The viewer has a picture for every step, so ten times the steps are ten times the work.
+    times = least_seconds(_viewer_data(_chat_of(1000)), _viewer_data(_chat_of(100)), repeats=3)
+    rows.append(Measured("viewer's data of 1,000 steps, against 100", *times, 12))
     return rows
 
 
