@@ -5,9 +5,9 @@ import globals from "globals";
 const MARKUP = "Build the page with text nodes, so that a user's value is never taken for markup.";
 
 export default defineConfig([
-  globalIgnores(["*", "!helpers/"]),
+  globalIgnores(["*", "!helpers/", "!site_source/"]),
   {
-    files: ["helpers/statelab/*/browser/*.js"],
+    files: ["helpers/statelab/*/browser/*.js", "site_source/browser/*.js"],
     extends: [js.configs.recommended],
     languageOptions: { globals: globals.browser },
     rules: {

@@ -1,4 +1,4 @@
-"""Build the lessons and docs as a static site. Nothing is run: the pages show the notebooks' stored outputs."""
+"""Build the lessons and docs as a static site. The pages show stored outputs, and the viewer for each explorer."""
 
 import argparse
 import importlib.util
@@ -25,7 +25,7 @@ def main() -> None:
         pages = Path(scratch, "html")
         options = ["--quiet", "--fail-on-warning", "--conf-dir", str(HERE), "--doctree-dir", f"{scratch}/doctrees"]
         if build_main([*options, str(ROOT), str(pages)]):
-            sys.exit("The site was not built. Mend what is reported above.")
+            sys.exit("The site was not built. Fix what is reported above.")
         shutil.copyfile(pages / "README.html", pages / "index.html")
         shutil.copytree(pages, folder, dirs_exist_ok=True)
     print(f"Open {folder / 'index.html'}")
