@@ -160,6 +160,10 @@ export class Viewer {
     const { step, field } = this.#place;
     const part = run.windows.find((each) => step < each.stop);
     this.overview.show(run.overview == null ? undefined : data.pictures[run.overview], [step, field]);
+    // The pictures get the room that the tallest of them needs, so that the detail does not move between steps.
+    const tallest = Math.max(0, ...run.windows.map((each) => data.pictures[each.picture].height));
+    const above = run.overview == null ? 0 : data.pictures[run.overview].height;
+    this.root.style.setProperty("--pictures", `${above + tallest + 4}px`);
     this.timeline.show(part && data.pictures[part.picture], [step, field]);
   }
 
