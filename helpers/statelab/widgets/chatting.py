@@ -77,7 +77,7 @@ class _Window:
     def __init__(self, chat: Chat) -> None:
         self._chat, self._talk, self._companion = chat, chat._opened, chat._companion
         self._lock = threading.RLock()  # Callbacks may come on any thread.
-        self._lists, self._notice = w.HTML(_dom_classes=["sl-lists"]), w.HTML(_dom_classes=["sl-notice"])
+        self._lists, self._notice = w.HTML(_dom_classes=["sl-lists"]), w.HTML(_dom_classes=["sl-outcome"])
         self._box, self._choices = w.Text(), w.HBox()
         buttons = [button("Send", self._send, "sl-primary"), button("Start again", self._start_again)]
         bar = w.HBox([self._choices, self._box, *buttons], _dom_classes=["sl-bar"])
