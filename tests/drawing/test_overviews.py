@@ -100,3 +100,15 @@ def test_it_has_a_dark_theme_and_saves_as_png(tmp_path):
     assert COLOURS["merged"][1] in picture.to_svg().partition("prefers-color-scheme:dark")[2]
     picture.save(tmp_path / "a.png")
     assert (0x07, 0x69, 0xA8) in {colour[:3] for _, colour in Image.open(tmp_path / "a.png").getcolors(1 << 20)}
+
+
+def test_a_value_that_a_file_left_out_is_given_no_size(tmp_path):
+    agent_run().save(tmp_path / "run.statelab.json")
+    assert words(sl.overview(sl.load(tmp_path / "run.statelab.json"))).count("left out") == 2
+
+
+def test_a_run_with_few_fields_has_a_row_for_each_node():
+    nodes = {name: {"spent": 1} for name in "abcdef"}
+    picture = sl.overview(sl.trace(chain(Trip, **nodes), {}), compact=True)
+    assert set(nodes) <= set(words(picture))
+    assert picture.scene.height <= 150

@@ -10,7 +10,7 @@ from statelab.model.contents import COLLECTIONS, is_number
 from statelab.model.copying import same
 from statelab.model.records import Step, Trace
 from statelab.model.updates import entries
-from statelab.model.values import ABSENT
+from statelab.model.values import ABSENT, Placeholder
 
 _LARGEST_NUMBER = 1e300  # Beyond this, arithmetic on floats overflows.
 _SMALLEST_JUMP = 4  # A value that goes from 1 to 3 has grown in the usual way.
@@ -33,6 +33,8 @@ def size_of(value: Any) -> Size:
     """
     if value is ABSENT or value is None:
         return Size(0)
+    if isinstance(value, Placeholder):
+        return Size(1, "left out")
     if isinstance(value, bool):
         return Size(int(value), "flag")
     if is_number(value):

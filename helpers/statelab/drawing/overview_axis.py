@@ -120,7 +120,7 @@ def _turns(run: Trace) -> list[int]:
 
 def _tick(axis: Axis) -> int:
     """A round number of steps that leaves room between the labels."""
-    sizes = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
+    sizes: Iterator[int] = (digit * 10**power for power in range(9) for digit in (1, 2, 5))
     return next(size for size in sizes if size * axis.step_width >= _TICK_ROOM)
 
 

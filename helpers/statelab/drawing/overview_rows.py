@@ -114,8 +114,10 @@ def node_rows(run: Trace, most: int) -> list[NodeRow]:
 
 def size_in_words(size: Size) -> str:
     """`1 item`, `1,200 chars`, or a number by itself."""
-    if size.unit in ("flag", "object"):
-        return str(bool(size.amount)) if size.unit == "flag" else "an object"
+    if size.unit == "flag":
+        return str(bool(size.amount))
+    if size.unit in ("object", "left out"):
+        return size.unit
     if size.unit:
         return count(int(size.amount), size.unit)
     is_plain = size.amount == int(size.amount) and abs(size.amount) < 1e9

@@ -29,6 +29,7 @@ _LABEL_SIZE, _SMALL = 11, 10
 _WIDEST_STEP = 30
 _LOWEST_WRITE = 3  # Pixels, so that a write of an empty value is still seen.
 _KEY = 16
+_USUAL_FIELDS = 6  # A run with fewer has room for more rows of nodes.
 
 
 class _Heights(NamedTuple):
@@ -55,7 +56,8 @@ def overview(run: Trace, *, findings: Iterable[Mark] = (), compact: bool = False
     """
     require_trace(run)
     heights, marks = _COMPACT if compact else _FULL, list(findings)
-    written, nodes, events = field_rows(run), node_rows(run, heights.node_rows), events_of(run, marks)
+    written, events = field_rows(run), events_of(run, marks)
+    nodes = node_rows(run, heights.node_rows + max(_USUAL_FIELDS - len(written), 0))
     rows = fewer_rows(run, written, heights.field_rows or len(written), [mark.field for mark in marks])
     scene, axis = _frame(run, nodes, rows)
     scene.height = rows_top = 2 * LANE + 2 if events else LANE + 3
@@ -96,7 +98,7 @@ def _prose_width(text: str) -> float:
 def _peak(row: FieldRow) -> str:
     if row.name is None or row.peak.unit in ("flag", "object"):
         return ""
-    return f"max {size_in_words(row.peak)}"
+    return "left out" if row.peak.unit == "left out" else f"max {size_in_words(row.peak)}"
 
 
 def _place_node(scene: Scene, axis: Axis, row: NodeRow, height: int) -> None:
@@ -160,7 +162,7 @@ def _place_key(scene: Scene, rows: Sequence[FieldRow], unwritten: int, general_f
     x, y = float(MARGIN), scene.height + 4
     for colour, words in [*((tone, words) for tone, words in TONES.items() if tone in used), ("held", "not written")]:
         scene.add(Bars(((x, y, 9, 9),), colour), Text(x + 13, y + 8, words, "muted", _SMALL, mono=False))
-        x += 20 + _prose_width(words)
+        x += 25 + _prose_width(words)
     sentences = ["Height is the size of the value."]
     if general_findings:
         sentences.insert(0, f"{count(general_findings, 'finding')} about the whole run.")
