@@ -4,8 +4,8 @@ import itertools
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
-from tests.browser.jupyter import eventually, is_in_view, words_in
-from tests.browser.test_in_jupyterlab import own_notebook
+from tests.browser.jupyter import eventually, is_in_view
+from tests.browser.test_in_jupyterlab import own_notebook, words_in_viewer
 
 GRAPHS = """
 import operator
@@ -40,7 +40,6 @@ def exploring(front_end, call):
     expect(explorer.locator(".sl-timeline img")).to_be_visible()
     eventually(lambda: is_in_view(explorer))
     yield notebook, explorer
-    notebook.command("docmanager:save")
     page.evaluate("panel.sessionContext.shutdown()")
 
 
@@ -160,5 +159,5 @@ def test_answers_typed_quickly_arrive_whole_and_the_focus_stays_in_the_explorer(
             expect(resume).to_have_count(0)
             expect(button(explorer, "Fork here")).to_be_focused()
             expect(explorer.locator(".sl-detail")).to_contain_text("['approve all', 'no more']")
-            assert "resume" in words_in(explorer.locator(".sl-timeline img"))
+            assert "resume" in words_in_viewer(explorer.locator(".sl-timeline img"))
             button(explorer, "Reset").click()

@@ -2,6 +2,8 @@
 
 import io
 import json
+from urllib.parse import unquote
+from xml.etree import ElementTree
 
 import nbformat
 from PIL import Image
@@ -15,6 +17,12 @@ def colours_of(picture):
     """What is really on screen: the page can be right while the pixels are not."""
     image = Image.open(io.BytesIO(picture.screenshot())).convert("RGB")
     return {f"#{r:02x}{g:02x}{b:02x}" for count, (r, g, b) in image.getcolors(1 << 20) if count > 20}
+
+
+def words_in_viewer(picture):
+    """The texts in one of the viewer's pictures, whose SVG is not in base64 as a stored picture's is."""
+    svg = unquote(picture.get_attribute("src").partition(",")[2])
+    return [element.text for element in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
 def own_notebook(lab, name, *sources):
@@ -42,23 +50,23 @@ def test_a_learner_reads_runs_explores_predicts_saves_and_reopens(lab):
     spent = explorer.locator(".sl-inputs").get_by_label("spent", exact=True)
 
     spent.press_sequentially("1234567")
-    eventually(lambda: "1234688" in words_in(picture))
+    eventually(lambda: "1234688" in words_in_viewer(picture))
     spent.press_sequentially("x")
     expect(explorer.get_by_role("alert")).to_be_visible()
     expect(spent).to_have_value("1234567x")
-    assert "1234688" in words_in(picture)
+    assert "1234688" in words_in_viewer(picture)
     spent.fill("")
-    eventually(lambda: "121" in words_in(picture))
+    eventually(lambda: "121" in words_in_viewer(picture))
 
     explorer.get_by_label("reducer of log").select_option(label="replace")
-    eventually(lambda: "↻ was ['lunch']" in words_in(picture))
+    eventually(lambda: "↻ was ['lunch']" in words_in_viewer(picture))
 
     explorer.get_by_role("slider").press("ArrowRight")
     explorer.get_by_role("button", name="Fork here").click()
     explorer.locator(".sl-fork").get_by_label("spent").fill("0")
     expect(explorer).to_contain_text("First difference: step 2, spent. Original: 53; Fork: 0.")
     explorer.get_by_role("button", name="Reset").click()
-    eventually(lambda: "['coffee', 'lunch', 'book']" in words_in(picture))
+    eventually(lambda: "['coffee', 'lunch', 'book']" in words_in_viewer(picture))
 
     question = lesson.cell('"02-sees"').locator(".jp-OutputArea")
     expect(question.get_by_role("button")).to_have_count(4)

@@ -10,7 +10,7 @@ from statelab.diagnosis.diagnosing import diagnose
 from statelab.model.records import Step, Trace
 from statelab.phrasing import show_error
 from statelab.recording.forking.reuse import calls_in
-from statelab.viewer.data import View
+from statelab.viewer.data import View, is_small
 from statelab.widgets.experiments import (
     Answer,
     Experiment,
@@ -26,8 +26,6 @@ from statelab.widgets.experiments import (
 )
 from statelab.widgets.pacing import Meter
 from statelab.widgets.scripts import script_of
-
-_SMALL_STEPS, _SMALL_FIELDS = 16, 12  # The runs of the lessons are within these.
 
 _STALE = "Press Replay first: the run on screen is from before your last edit."
 _NOT_RUN = "Nothing has run yet. Press Replay to run the graph."
@@ -95,9 +93,7 @@ class Exploration:
         """A lesson's small run is made again in a moment, and its explorer should have few buttons."""
         if not self.current:
             return False
-        run = self.current.shown.run
-        is_small = len(run.steps) <= _SMALL_STEPS and len(run.fields) <= _SMALL_FIELDS
-        return not is_small or bool(self._reason)
+        return not is_small(self.current.shown.run) or bool(self._reason)
 
     @property
     def asking(self) -> Stage | None:

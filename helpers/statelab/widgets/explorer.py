@@ -83,7 +83,6 @@ class Explorer(Live):
     def __init__(self, state: Exploration, blueprint: Blueprint, controls: Controls, folded: bool) -> None:
         self._state, self._blueprint, self._controls, self._folded = state, blueprint, controls, folded
         self._showings: list[Workbench] = []
-        self._findings, self._drawing = state.options.findings, state.options.drawing  # The static site reads these.
 
     @property
     def run(self) -> Trace:
@@ -148,9 +147,9 @@ class Explorer(Live):
     @cached_property
     def _still(self) -> tuple[Picture, Any]:
         assert self._state.first
-        run = self._state.first.original.run
-        findings = diagnose(run) if self._findings else ()
-        return timeline(run, findings=findings, **self._drawing), findings
+        run, options = self._state.first.original.run, self._state.options
+        findings = diagnose(run) if options.findings else ()
+        return timeline(run, findings=findings, **options.drawing), findings
 
 
 def _controls(blueprint: Blueprint, plan: TraceArguments, fields: Sequence[str] | None, swap: Swap | None) -> Controls:
