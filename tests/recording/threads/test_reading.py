@@ -325,10 +325,12 @@ def test_a_delta_channel_is_rebuilt_as_get_state_rebuilds_it(saver, durability):
     assert "".join(run.output["log"]) == "xabcedityabcabczabc"
 
 
+@needs_feature("transcripts", "TranscriptChannel")
 def test_messages_that_are_stored_as_a_transcript_are_read():
-    channel = pytest.importorskip("langgraph.channels.transcript").TranscriptChannel
+    from langgraph.channels.transcript import TranscriptChannel
+
     nodes = {name: says(AIMessage(name, id=name)) for name in "ab"}
-    graph = chain(one_field(channel), **nodes).compile(InMemorySaver())
+    graph = chain(one_field(TranscriptChannel), **nodes).compile(InMemorySaver())
 
     run = after(graph, {})
 
