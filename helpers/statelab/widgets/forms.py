@@ -99,7 +99,8 @@ class InputForm:
                 words = "replace" if reducer is None else name_of(reducer)
                 choices[f"{words} ({len(choices)})" if words in choices else words] = reducer
         chosen = next((words for words, each in choices.items() if each is current), next(iter(choices)))
-        menu = w.Dropdown(options=list(choices), value=chosen, description="reducer", _dom_classes=["sl-reducer"])
+        # A description would become its name for a screen reader, so the style sheet writes the word "reducer".
+        menu = w.Dropdown(options=list(choices), value=chosen, _dom_classes=["sl-reducer"])
 
         def changed(change: Any) -> None:
             reducers = {**self.plan.reducers, name: choices[change.new]}
