@@ -3,7 +3,7 @@
 import operator
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from langgraph.channels import BinaryOperatorAggregate
 from langgraph.graph.message import add_messages
@@ -15,6 +15,7 @@ from statelab.model.values import ABSENT
 from statelab.recording import versions
 from statelab.recording.blueprints import value_of
 from statelab.recording.field_snapshots import FieldSnapshot
+from statelab.recording.quick_records import new_merge
 
 REPLACING = ("replace", "untracked", "ephemeral")
 
@@ -32,20 +33,11 @@ def call_reducer(reducer: Callable[..., Any], *args: Any) -> Any:
     return reducer(*args)
 
 
-class Write(NamedTuple):
-    """A snapshot of one written value, and who wrote it."""
+# The writer's name, its place among the step's tasks, and a snapshot of the value that it wrote.
+Write = tuple[str, int, Any]
 
-    writer: str
-    task: int
-    value: Any
-
-
-class _Call(NamedTuple):
-    """One call of a reducer. `left` and `result` are snapshots, or prefixes that stand for them."""
-
-    left: Any
-    result: Any
-    mutated_left: bool
+# One call of a reducer: `left`, the result, and whether it mutated `left`. Values are snapshots, or prefixes of them.
+_Call = tuple[Any, Any, bool]
 
 
 class _Prefixes:
@@ -97,9 +89,9 @@ class Watch:
             raise
         result = self._snapshot.look(value_of(self._channel))
         if self._field.rule in REPLACING:
-            for index, write in enumerate(self._writes):
-                self._note(index, left, write.value, "first" if left is ABSENT else "replace")
-                left = write.value
+            for index, (_, _, right) in enumerate(self._writes):
+                self._note(index, left, right, "first" if left is ABSENT else "replace")
+                left = right
         else:
             self._note_batch(values, left, result)
         return changed
@@ -130,7 +122,7 @@ class Watch:
             result = snapshot.look(returned if slot == "operator" else returned[0], trust_items=trusted)
             if prefixes:
                 before, result = prefixes.hold(before), prefixes.hold(result)
-            calls.append(_Call(before, result, mutated))
+            calls.append((before, result, mutated))
             return returned
 
         setattr(channel, slot, watched)
@@ -147,7 +139,7 @@ class Watch:
         """Pair the writes with the reducer's calls. It is not called for a first value or from an Overwrite on."""
         overwritten = False
         for index, value in enumerate(values):
-            right = self._writes[index].value
+            _, _, right = self._writes[index]
             is_overwrite = versions.get_overwrite(value)[0]
             if left is ABSENT:
                 self._note(index, left, right, "first")
@@ -171,4 +163,6 @@ class Watch:
 
     def _note(self, index: int, left: Any, result: Any, how: How, mutated: bool = False) -> None:
         writer, task, right = self._writes[index]
-        self._merges.append(Merge(self._field.name, writer, left, right, result, how, mutated_left=mutated, task=task))
+        self._merges.append(
+            new_merge(self._field.name, writer, left, right, result, how, mutated_left=mutated, task=task)
+        )

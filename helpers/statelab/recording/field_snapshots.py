@@ -35,7 +35,7 @@ class Copies:
 
     def of(self, value: Any) -> Any:
         """A copy of a value."""
-        if type(value) in ATOMS:
+        if type(value) in ATOMS or (type(value) is tuple and not value):
             return value
         if type(value) is list and ATOMS.issuperset(map(type, made := value.copy())):
             return made
@@ -74,7 +74,7 @@ class FieldSnapshot:
             self.frozen = self._parts.look(live.copy(), trust_items)
         elif type(live) is dict:
             pairs = live.copy()
-            if type(old) is dict and _has_the_very_same_pairs(pairs, old):
+            if type(old) is dict and has_the_very_same_pairs(pairs, old):
                 return old
             self.frozen = self._parts_for(pairs).look(pairs, trust_items)
         elif live is not old and not same(live, old):
@@ -251,7 +251,8 @@ def alike(live: Any, frozen: Any, depth: int = 0) -> bool:
     return all(alike(item, old, depth + 1) for item, old in zip(live, frozen, strict=False))
 
 
-def _has_the_very_same_pairs(a: dict[Any, Any], b: dict[Any, Any]) -> bool:
+def has_the_very_same_pairs(a: dict[Any, Any], b: dict[Any, Any]) -> bool:
+    """Whether two dicts hold the same objects under the same keys, in the same order."""
     return len(a) == len(b) and all(map(operator.is_, a.values(), b.values())) and all(map(operator.is_, a, b))
 
 

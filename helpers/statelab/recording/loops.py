@@ -6,12 +6,13 @@ graph objects alone.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any
+from weakref import WeakValueDictionary
 
 from statelab.recording import versions
-from statelab.recording.patches import Patch
+from statelab.recording.patches import Patch, Patches
 from statelab.recording.private_storage import private_options
 from statelab.recording.recorder import Recorder
 from statelab.recording.taps import LISTENER, Listener
@@ -20,10 +21,8 @@ from statelab.recording.taps import LISTENER, Listener
 _LISTENERS_TO_ALL: list[Listener] = []
 
 
-class _Channels(dict[str, Any]):
-    """A recorded loop's channels, by which `apply_writes` finds its recorder."""
-
-    recorder: Recorder | None
+# By the id of the loop's channels, which is all that `apply_writes` is told about its loop.
+_RECORDERS: WeakValueDictionary[int, Recorder] = WeakValueDictionary()
 
 
 def _watched(apply_writes: Callable[..., set[str]]) -> Callable[..., set[str]]:
@@ -31,8 +30,9 @@ def _watched(apply_writes: Callable[..., set[str]]) -> Callable[..., set[str]]:
         def merge(into: Any, writers: Any) -> set[str]:
             return apply_writes(checkpoint, into, writers, *rest, **options)
 
-        if type(channels) is _Channels and channels.recorder:
-            return channels.recorder.apply(list(tasks), merge)
+        recorder = _RECORDERS.get(id(channels))
+        if recorder is not None and recorder.loop is not None and recorder.loop.channels is channels:
+            return recorder.apply(list(tasks), merge)
         return merge(channels, tasks)
 
     return watched
@@ -42,8 +42,7 @@ class _Recording(versions.PregelLoop):
     recorder: Recorder
 
     def _first(self, **options: Any) -> set[str] | None:
-        self.channels = _Channels(self.channels)
-        self.channels.recorder = self.recorder
+        _RECORDERS[id(self.channels)] = self.recorder
         self.recorder.entering(self)
         try:
             updated = super()._first(**options)
@@ -64,9 +63,12 @@ class _Recording(versions.PregelLoop):
             super().output_writes(task_id, writes, cached=cached)
 
     def _emit(self, mode: Any, values: Any, *args: Any, **options: Any) -> None:
-        if mode == "values":
-            self.recorder.emitting(partial(values, *args, **options))
-        super()._emit(mode, values, *args, **options)
+        if mode == "values" and self.recorder.keeps_output:
+            outputs = list(values(*args, **options))
+            self.recorder.emitting(outputs)
+            super()._emit(mode, iter, outputs)
+        else:
+            super()._emit(mode, values, *args, **options)
 
     def _tapped(self, task: Any) -> Any:
         if task is not None:
@@ -124,20 +126,16 @@ def _choosing(recording: type, plain: Any) -> Callable[..., Any]:
     return make_loop
 
 
-_PATCHES = (
+_PATCHES = Patches(
     Patch(versions.main_module, "SyncPregelLoop", partial(_choosing, _SyncLoop)),
     Patch(versions.main_module, "AsyncPregelLoop", partial(_choosing, _AsyncLoop)),
     Patch(versions.loop_module, "apply_writes", _watched),
 )
 
 
-@contextmanager
-def recording_loops() -> Iterator[None]:
+def recording_loops() -> AbstractContextManager[None]:
     """Let the listener of the current context record the graphs that start."""
-    with ExitStack() as held:
-        for patch in _PATCHES:
-            held.enter_context(patch)
-        yield
+    return _PATCHES
 
 
 @contextmanager

@@ -6,7 +6,7 @@ task, the wrappers only call the original.
 """
 
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator
-from contextlib import ExitStack, aclosing, closing, contextmanager
+from contextlib import AbstractContextManager, aclosing, closing, contextmanager
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any
@@ -17,7 +17,7 @@ from langchain_core.messages import message_chunk_to_message
 from statelab.model.copying import freeze
 from statelab.recording.forking import repeating
 from statelab.recording.open_call import OpenCall
-from statelab.recording.patches import Patch
+from statelab.recording.patches import Patch, Patches
 from statelab.recording.taps import LISTENER, Tap
 
 Method = Callable[..., Any]
@@ -26,13 +26,9 @@ Method = Callable[..., Any]
 _ANSWERING: ContextVar[BaseChatModel | None] = ContextVar("statelab_answering", default=None)
 
 
-@contextmanager
-def watching_models() -> Iterator[None]:
+def watching_models() -> AbstractContextManager[None]:
     """Add each model call of a recorded task to the `calls` of its tap. Uses may overlap, on any thread."""
-    with ExitStack() as stack:
-        for patch in _PATCHES:
-            stack.enter_context(patch)
-        yield
+    return _PATCHES
 
 
 def _tap_for(model: BaseChatModel) -> Tap | None:
@@ -42,21 +38,29 @@ def _tap_for(model: BaseChatModel) -> Tap | None:
     return None
 
 
-@contextmanager
-def _answering(model: BaseChatModel, call: OpenCall) -> Iterator[None]:
-    token = _ANSWERING.set(model)
-    try:
-        yield
-    except BaseException as error:
-        call.fail(error)
-        raise
-    finally:
-        _ANSWERING.reset(token)
+class _Answering:
+    """Surrounds the model's own work on a call."""
+
+    def __init__(self, model: BaseChatModel, call: OpenCall) -> None:
+        self._model, self._call = model, call
+
+    def __enter__(self) -> None:
+        self._token = _ANSWERING.set(self._model)
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        _ANSWERING.reset(self._token)
+        if error is not None:
+            self._call.fail(error)
 
 
 def _finish_whole(call: OpenCall, result: Any) -> None:
-    snapshot = freeze(result)
-    call.finish(snapshot.generations[0].message if snapshot.generations else None, snapshot)
+    if not result.generations:
+        call.finish(None, freeze(result))
+    elif call.can_be_reused:
+        snapshot = freeze(result)
+        call.finish(snapshot.generations[0].message, snapshot)
+    else:
+        call.finish(freeze(result.generations[0].message), None)
 
 
 def _watch_generate(original: Method) -> Method:
@@ -68,7 +72,7 @@ def _watch_generate(original: Method) -> Method:
         if tap is None:
             return original(model, messages, stop=stop, run_manager=run_manager, **options)
         call = OpenCall(tap, model, messages, {"stop": stop, **options}, "whole")
-        with _answering(model, call):
+        with _Answering(model, call):
             if call.recorded_answer is None:
                 result = original(model, messages, stop=stop, run_manager=run_manager, **options)
             else:
@@ -89,7 +93,7 @@ def _watch_agenerate(original: Method) -> Method:
         if tap is None:
             return await original(model, messages, stop=stop, run_manager=run_manager, **options)
         call = OpenCall(tap, model, messages, {"stop": stop, **options}, "whole")
-        with _answering(model, call):
+        with _Answering(model, call):
             if call.recorded_answer is None:
                 result = await original(model, messages, stop=stop, run_manager=run_manager, **options)
             else:
@@ -144,7 +148,7 @@ def _watch_stream(original: Method) -> Method:
             source = repeating.repeat_chunks(call.request, config, call.recorded_answer)
         with _collecting_chunks(call) as chunks, closing(source):
             while True:
-                with _answering(model, call):
+                with _Answering(model, call):
                     chunk = next(source, None)
                 if chunk is None:
                     return
@@ -170,7 +174,7 @@ def _watch_astream(original: Method) -> Method:
         with _collecting_chunks(call) as chunks:
             async with aclosing(source):
                 while True:
-                    with _answering(model, call):
+                    with _Answering(model, call):
                         chunk = await anext(source, None)
                     if chunk is None:
                         return
@@ -252,4 +256,6 @@ _WRAPPERS = {
     "_aiter_v2_events": _watch_aevents,
 }
 # An older langchain-core has no streams of events.
-_PATCHES = [Patch(BaseChatModel, name, wrap) for name, wrap in _WRAPPERS.items() if hasattr(BaseChatModel, name)]
+_PATCHES = Patches(
+    *[Patch(BaseChatModel, name, wrap) for name, wrap in _WRAPPERS.items() if hasattr(BaseChatModel, name)]
+)

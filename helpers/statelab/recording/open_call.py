@@ -9,9 +9,9 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import BaseMessage
 
 from statelab.model.copying import freeze
-from statelab.model.records import ModelCall
 from statelab.recording.forking.requests import Form, Request
 from statelab.recording.forking.reuse import REPLIES, Exchange
+from statelab.recording.quick_records import new_model_call
 from statelab.recording.taps import Tap
 
 # Providers keep the name of the model under one of these attributes.
@@ -34,11 +34,16 @@ class OpenCall:
             self._exchange = Exchange(request, _place(tap), by_router=tap.has_returned)
             self.recorded_answer = replies.take(request, self._exchange.place)
         reused = self.recorded_answer is not None
-        self._begun = ModelCall(_name(model, options), sent, None, reused=reused, _exchange=self._exchange)
+        self._begun = new_model_call(_name(model, options), sent, None, reused=reused, _exchange=self._exchange)
         self._calls = tap.calls
         with _lock:
             self._index = len(self._calls)
             self._calls.append(self._begun)
+
+    @property
+    def can_be_reused(self) -> bool:
+        """Whether the call is part of a trace that can be forked."""
+        return self._exchange is not None
 
     @property
     def request(self) -> Request:
@@ -48,8 +53,10 @@ class OpenCall:
 
     def finish(self, reply: Any, answer: Any) -> None:
         """The model has replied. `answer` is what a fork may give again, if anything. Both are snapshots."""
-        exchange = replace(self._exchange, answer=answer) if self._exchange else None
-        self._calls[self._index] = replace(self._begun, reply=reply, _exchange=exchange)
+        begun, exchange = self._begun, self._exchange
+        if exchange:
+            exchange = Exchange(exchange.request, exchange.place, exchange.by_router, answer)
+        self._calls[self._index] = new_model_call(begun.model, begun.messages, reply, None, begun.reused, exchange)
 
     def fail(self, error: BaseException) -> None:
         """The model raised, or the call was cancelled."""

@@ -39,3 +39,18 @@ class Patch:
 
     def _is_in_place(self) -> bool:
         return getattr(self._owner, self._name) is self._replacement
+
+
+class Patches:
+    """Several patches that are always held together."""
+
+    def __init__(self, *patches: Patch) -> None:
+        self._patches = patches
+
+    def __enter__(self) -> None:
+        for patch in self._patches:
+            patch.__enter__()
+
+    def __exit__(self, *error: object) -> None:
+        for patch in self._patches:
+            patch.__exit__()

@@ -1,7 +1,7 @@
 """Turn the events of one LangGraph loop, which is one `invoke` of one graph, into steps."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from statelab.model.copying import freeze
 from statelab.model.declarations import Blueprint
 from statelab.model.errors import StepLimitError
 from statelab.model.records import Checkpointer, Join, Merge, Schedule, Step, Task, Trace, Writes
+from statelab.model.sameness import ATOMS
 from statelab.model.updates import offered
 from statelab.model.values import ABSENT, NOTHING, START, Values
 from statelab.recording import versions
@@ -20,6 +21,7 @@ from statelab.recording.blueprints import Graph, blueprint_of
 from statelab.recording.channel_watch import Watch, Write
 from statelab.recording.joins import join_channels, waiting_joins
 from statelab.recording.private_storage import PrivateSaver, PrivateStorage, kind_of
+from statelab.recording.quick_records import new_schedule, new_step
 from statelab.recording.running_state import RunningState
 from statelab.recording.taps import Tap
 
@@ -34,6 +36,8 @@ class Recorder:
     own, where reducers are swapped.
     """
 
+    keeps_output = False  # Whether `emitting` is to be called.
+
     def __init__(
         self,
         blueprint: Blueprint,
@@ -46,6 +50,7 @@ class Recorder:
         self.blueprint, self.max_steps, self.storage, self.turn = blueprint, max_steps, storage, turn
         self.steps = list(earlier)
         self.taps: dict[str, Tap] = {}
+        self.has_unchecked_taps = self.has_paused_taps = False
         self.loop: Any = None
         self.output: Any = None
         self.error: BaseException | None = None
@@ -82,7 +87,7 @@ class Recorder:
         if saver := loop.checkpointer:
             self.checkpointer = kind_of(saver)
         self._input = self.live.snapshot_of_update(loop.input)
-        self.live.changes()
+        self.live.reload()
         self._before = self.live.values()
         self._join_channels = join_channels(loop.channels, self.blueprint.fields)
         self._joins_before = self._joins()
@@ -119,11 +124,11 @@ class Recorder:
     def apply(self, tasks: list[Any], apply_writes: ApplyWrites) -> set[str]:
         """Let LangGraph merge the tasks' writes, and watch it do so."""
         watches = self._watch(tasks)
-        updated = apply_writes(self.loop.channels | watches, tasks)
+        updated = apply_writes(self.loop.channels | watches if watches else self.loop.channels, tasks)
         self._merged(watches)
         return updated
 
-    def emitting(self, values: Callable[[], Iterable[Any]]) -> None:
+    def emitting(self, outputs: list[Any]) -> None:
         """The loop is about to stream its output fields. The last that it streams are what `invoke` returns."""
 
     def leaving(self, error: BaseException | None) -> None:
@@ -145,14 +150,18 @@ class Recorder:
         elif error is not None:
             self.error = error
             self._failed(error)
-        self.loop = loop.channels.recorder = None
+        self.loop = None
 
     def tasks(self) -> tuple[Task, ...]:
         """The current step's tasks, in merge order."""
-        taps = self.ordered_taps()
-        if unmerged := [tap.task for tap in taps if tap.task.path not in self._writes]:
-            self._gather(unmerged)
-        return tuple([completed(tap.record(self._writes[tap.task.path]), tap.task.path, self.steps) for tap in taps])
+        taps, tasks = self.ordered_taps(), []
+        for tap in taps:
+            path = tap.task.path
+            if path not in self._writes:
+                self._gather([each.task for each in taps if each.task.path not in self._writes])
+            task = tap.record(self._writes[path])
+            tasks.append(completed(task, path, self.steps) if task.carried_over else task)
+        return tuple(tasks)
 
     def ordered_taps(self) -> list[Tap]:
         taps = list(self.taps.values())
@@ -161,11 +170,12 @@ class Recorder:
     def signals(self, task: Any) -> Writes:
         """The writes of a task that a fork must repeat, because their effect cannot simply be set."""
         fields, channels = self.blueprint.fields, self.loop.channels
-
-        def is_signal(name: str) -> bool:
-            return fields[name].rule == "custom" if name in fields else name in channels
-
-        return tuple(freeze([write for write in task.writes if is_signal(write[0])]))
+        signals, are_atoms = [], True
+        for name, value in task.writes:
+            if fields[name].rule == "custom" if name in fields else name in channels:
+                signals.append((name, value))
+                are_atoms = are_atoms and type(value) in ATOMS
+        return tuple(signals if are_atoms else freeze(signals))
 
     def adopt(self, step: Step) -> None:
         """Take a finished step, and be ready for the next."""
@@ -174,6 +184,7 @@ class Recorder:
             tap.detach()
         self.taps, self._merges, self._writes, self._before = {}, [], {}, step.state
         self._joins_before = step.joins
+        self.has_unchecked_taps = self.has_paused_taps = False
 
     def _joins(self) -> tuple[Join, ...]:
         """The joins that are waiting at this moment."""
@@ -190,18 +201,18 @@ class Recorder:
 
     def _watch(self, tasks: list[Any]) -> dict[str, Watch]:
         """A stand-in for each field's channel that the tasks write to."""
-        if unchecked := [tap for tap in self.taps.values() if tap.is_unchecked]:
+        if self.has_unchecked_taps and (unchecked := [tap for tap in self.taps.values() if tap.is_unchecked]):
             unchecked[-1].check_for_all(unchecked)
         elif self.taps and self.live.has_own_reducers:
             self.live.changes()
-        channels, fields = self.loop.channels, self.blueprint.fields
-        return {
-            name: Watch(channels[name], fields[name], self.live.snapshots[name], writes, self._merges)
-            for name, writes in self._gather(tasks).items()
-        }
+        watches = {}
+        for name, writes in self._gather(tasks).items():
+            channel, field = self.loop.channels[name], self.blueprint.fields[name]
+            watches[name] = Watch(channel, field, self.live.snapshots[name], writes, self._merges)
+        return watches
 
     def _merged(self, watches: dict[str, Watch]) -> None:
-        is_paused = any(tap.paused for tap in self.taps.values())
+        is_paused = self.has_paused_taps
         # At a pause with no writes, LangGraph empties the ephemeral fields, but it restores them on resuming. So the
         # state is left as it was last seen.
         if watches or not is_paused:
@@ -233,14 +244,18 @@ class Recorder:
         """Snapshot the tasks' writes. Return them by field, in merge order."""
         by_field: dict[str, list[Write]] = {}
         fields = self.blueprint.fields
-        places = {tap.task.path: place for place, tap in enumerate(self.ordered_taps())}
+        places = {}
+        if len(self.taps) > 1:
+            places = {tap.task.path: place for place, tap in enumerate(self.ordered_taps())}
         for task in sorted(tasks, key=versions.merge_order) if len(tasks) > 1 else tasks:
-            writes = tuple((name, self.live.snapshot(name, value)) for name, value in task.writes if name in fields)
-            self._writes[task.path] = writes
-            for name, value in writes:
-                by_field.setdefault(name, []).append(
-                    Write(task.name if task.path else START, places.get(task.path, 0), value)
-                )
+            writes = []
+            for name, value in task.writes:
+                if name in fields:
+                    snapshot = self.live.snapshot(name, value)
+                    writes.append((name, snapshot))
+                    writer = task.name if task.path else START
+                    by_field.setdefault(name, []).append((writer, places.get(task.path, 0), snapshot))
+            self._writes[task.path] = tuple(writes)
         return by_field
 
     def _command_task(self) -> tuple[Task, ...]:
@@ -254,15 +269,9 @@ class Recorder:
 
     def _close(self, tasks: tuple[Task, ...], status: Any = "done", error: BaseException | None = None) -> None:
         is_input = len(self.steps) == self._first_index
-        taps = self.ordered_taps()
-        schedule = Schedule(
-            tuple(tap.task.path for tap in taps),
-            tuple(self.signals(tap.task) for tap in taps),
-            str(versions.uuid6()) if self.storage else "",
-        )
         merges = self._merges if status == "done" else [replace(merge, provisional=True) for merge in self._merges]
         is_undone = status in ("failed", "stopped")
-        step = Step(
+        step = new_step(
             index=len(self.steps),
             turn=self.turn,
             before=self._before,
@@ -273,11 +282,23 @@ class Recorder:
             input=self._input if is_input else ABSENT,
             status=status,
             error=error,
+            edits=NOTHING,
             uncopied=self.live.newly_uncopied(),
             joins=self._joins_before if is_undone else self._joins(),
-            _schedule=schedule if taps else None,
+            _schedule=self._schedule() if self.taps else None,
         )
         self.adopt(step)
+
+    def _schedule(self) -> Schedule:
+        """The paths of the step's tasks. A run without private storage cannot be forked, and needs no more."""
+        paths, signals = [], []
+        for tap in self.ordered_taps():
+            paths.append(tap.task.path)
+            if self.storage:
+                signals.append(self.signals(tap.task))
+        # An id is slow to make. Until the run has met a checkpointer, there is no checkpoint for it to sort after.
+        ended = str(versions.uuid6()) if self.storage and self.storage._contents else ""
+        return new_schedule(tuple(paths), tuple(signals), ended)
 
 
 def completed(task: Task, path: tuple[Any, ...], earlier: Sequence[Step]) -> Task:

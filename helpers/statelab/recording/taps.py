@@ -1,8 +1,7 @@
 """Listen in on one task: what its node reads, returns and changes in place, and what its routers choose."""
 
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextvars import ContextVar, Token
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from langchain_core.runnables import Runnable, RunnableConfig
@@ -14,9 +13,10 @@ from statelab.model.copying import freeze, same
 from statelab.model.declarations import Node
 from statelab.model.records import ModelCall, Mutation, Route, Task
 from statelab.model.updates import offered
-from statelab.model.values import ABSENT, END, START, Values
+from statelab.model.values import ABSENT, END, NOTHING, START, Values
 from statelab.recording import versions
 from statelab.recording.blueprints import branch_of
+from statelab.recording.quick_records import new_route, new_task
 from statelab.recording.running_state import MANY_TASKS, View
 
 if TYPE_CHECKING:
@@ -58,10 +58,12 @@ class Tap:
         """Put the listening parts around the task's node and writers. The graph's own objects are not touched."""
         task = self.task
         first, *others = task.writers
-        writers = [_Writing(first, self), *(_Routing(each, self) if branch_of(each) else each for each in others)]
-        whole: Any = writers[0]
+        writers: list[Any] = [_Writing(first, self)]
+        for writer in others:
+            writers.append(_Routing(writer, self) if branch_of(writer) else writer)
+        whole = writers[0]
         if task.proc is not first:
-            whole = with_steps(task.proc, [*task.proc.steps[: -len(writers)], *writers])
+            whole = with_steps(task.proc, task.proc.steps[: -len(writers)] + writers)
         object.__setattr__(task, "proc", _Running(whole, self))
         object.__setattr__(task, "writers", writers)
 
@@ -78,23 +80,20 @@ class Tap:
 
     def record(self, writes: tuple[tuple[str, Any], ...]) -> Task:
         """The finished record, given the task's writes to the state."""
-        fields = self.recorder.blueprint.fields
-        dropped = {
-            key: value
-            for key, value in offered(self.returned).items()
-            if versions.ROOT not in fields and (key not in fields or (self.name == START and not fields[key].in_input))
-        }
-        # LangGraph's own note of a failure knows more, such as that a cancellation was a timeout.
-        error = next((value for name, value in self.task.writes if name == versions.ERROR), self.error)
-        return Task(
+        error = self.error
+        for name, value in self.task.writes:
+            if name == versions.ERROR:
+                error = value  # LangGraph's own note knows more, such as that a cancellation was a timeout.
+                break
+        return new_task(
             node=self.name,
             read=self._view.read if self._view else ABSENT,
             returned=self.returned,
             writes=writes,
-            dropped=Values(dropped),
+            dropped=NOTHING if self.returned is None else self._dropped(),
             mutations=tuple(self.mutations),
             routes=tuple(self.routes),
-            subgraphs=tuple(child.as_trace() for child in self.children),
+            subgraphs=tuple([child.as_trace() for child in self.children]) if self.children else (),
             interrupts=self.interrupts,
             error=error if isinstance(error, BaseException) else None,
             attempts=self.attempts,
@@ -104,31 +103,43 @@ class Tap:
             calls=tuple(self.calls),
         )
 
-    @contextmanager
-    def attempt(self, given: Any) -> Iterator[None]:
-        """Surrounds one call of the node and its writers."""
+    def _dropped(self) -> Values:
+        """The keys that the node returned, and that LangGraph did not write."""
+        fields = self.recorder.blueprint.fields
+        update = self.returned if type(self.returned) is dict else offered(self.returned)
+        if versions.ROOT in fields or (self.name != START and update.keys() <= fields.keys()):
+            return NOTHING
+        return Values(
+            {
+                key: value
+                for key, value in update.items()
+                if key not in fields or (self.name == START and not fields[key].in_input)
+            }
+        )
+
+    def begin_attempt(self, given: Any) -> Token["Listener | None"]:
+        """One call of the node and its writers begins. The token is for `end_attempt`."""
         self.attempts += 1
         self.error, self.routes, self.has_returned, self.running = None, [], False, True
         if self.attempts == 1 and self.name != START:
             self._view = View(self.live, given)
-        token = LISTENER.set(self)
-        try:
-            yield
-        except GraphInterrupt as pause:
-            self.paused, self.interrupts = True, tuple(pause.args[0]) if pause.args else ()
-            raise
-        except ParentCommand:
-            raise
-        except BaseException as error:
+        return LISTENER.set(self)
+
+    def note_raised(self, error: BaseException) -> None:
+        """The attempt has raised. A pause and a jump to the parent graph are not errors."""
+        if isinstance(error, GraphInterrupt):
+            self.paused, self.interrupts = True, tuple(error.args[0]) if error.args else ()
+            self.recorder.has_paused_taps = True
+        elif not isinstance(error, ParentCommand):
             self.error = error
             if isinstance(error, GraphRecursionError) and self.children and self.children[-1].is_out_of_steps:
                 self.children[-1].error = error  # It is raised only once the subgraph's loop has closed.
-            raise
-        finally:
-            if not self.has_returned:
-                self._check_node()
-            self.running = False
-            LISTENER.reset(token)
+
+    def end_attempt(self, token: Token["Listener | None"]) -> None:
+        if not self.has_returned:
+            self._check_node()
+        self.running = False
+        LISTENER.reset(token)
 
     def note_return(self, returned: Any) -> None:
         self.has_returned = True
@@ -139,7 +150,9 @@ class Tap:
         if self._view is None:
             return
         self.is_unchecked = self.sent and len(self.recorder.taps) > MANY_TASKS and self._view.is_untouched()
-        if not self.is_unchecked:
+        if self.is_unchecked:
+            self.recorder.has_unchecked_taps = True
+        else:
             self.check("node", self._view)
 
     def check_for_all(self, unchecked: list["Tap"]) -> None:
@@ -164,7 +177,7 @@ class Tap:
 def with_steps(sequence: Any, steps: list[Any]) -> Any:
     """A copy of a task's sequence of node and writers, made of other steps."""
     made = object.__new__(type(sequence))
-    vars(made).update(vars(sequence), steps=steps)
+    made.__dict__ = sequence.__dict__ | {"steps": steps}
     return made
 
 
@@ -177,18 +190,36 @@ class _Running(_Part):
     """The whole task."""
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        with self.tap.attempt(input):
+        token = self.tap.begin_attempt(input)
+        try:
             return self.inner.invoke(input, config, **kwargs)
+        except BaseException as error:
+            self.tap.note_raised(error)
+            raise
+        finally:
+            self.tap.end_attempt(token)
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        with self.tap.attempt(input):
+        token = self.tap.begin_attempt(input)
+        try:
             return await self.inner.ainvoke(input, config, **kwargs)
+        except BaseException as error:
+            self.tap.note_raised(error)
+            raise
+        finally:
+            self.tap.end_attempt(token)
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> AsyncIterator[Any]:
         """LangGraph runs a task this way under `astream_events`, whose events would otherwise be different."""
-        with self.tap.attempt(input):
+        token = self.tap.begin_attempt(input)
+        try:
             async for chunk in self.inner.astream(input, config, **kwargs):
                 yield chunk
+        except BaseException as error:
+            self.tap.note_raised(error)
+            raise
+        finally:
+            self.tap.end_attempt(token)
 
 
 class _Writing(_Part):
@@ -272,7 +303,7 @@ class _Choice:
         """Add the route to the task's, if the router was called."""
         if self._view is not None:
             name = self._branch.path.get_name()
-            self._tap.routes.append(Route(name, self._view.read, self._chose, self._targets, self._stored))
+            self._tap.routes.append(new_route(name, self._view.read, self._chose, self._targets, self._stored))
 
 
 def _targets_of(destinations: Sequence[Any], nodes: Mapping[str, Node]) -> tuple[str, ...]:

@@ -206,7 +206,7 @@ class ForkRecorder(Recorder):
             channel_versions[name] = self._version
             if field.rule == "delta":
                 versions.snapshot_delta_channel(loop, name)
-        self.live.changes()
+        self.live.reload()
 
     def _finish_replay(self, step: Step) -> None:
         self.loop.nodes = self._real_nodes

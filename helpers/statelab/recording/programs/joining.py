@@ -43,11 +43,7 @@ def _joined(turns: list[CallObserver]) -> Trace:
     steps: list[Step] = []
     for turn, call in enumerate(turns):
         for step in list(call.steps):  # A call that is still running may add to the list.
-            tasks = step.tasks
-            if step._schedule:
-                paths = step._schedule.paths
-                tasks = tuple(completed(task, path, steps) for task, path in zip(tasks, paths, strict=True))
-            steps.append(replace(step, index=len(steps), turn=turn, tasks=tasks))
+            steps.append(step if turn == 0 else _in_later_turn(step, turn, steps))
     last = turns[-1]
     return Trace(
         steps=tuple(steps),
@@ -59,3 +55,12 @@ def _joined(turns: list[CallObserver]) -> Trace:
         thread_id=last.thread_id,
         context=last.context,
     )
+
+
+def _in_later_turn(step: Step, turn: int, earlier: list[Step]) -> Step:
+    """A call numbers its steps from 0, and does not know what its tasks did before a pause."""
+    tasks = step.tasks
+    if step._schedule:
+        paths = step._schedule.paths
+        tasks = tuple(completed(task, path, earlier) for task, path in zip(tasks, paths, strict=True))
+    return replace(step, index=len(earlier), turn=turn, tasks=tasks)

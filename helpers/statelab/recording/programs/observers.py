@@ -1,8 +1,8 @@
 """Recorders for a run that a program makes by itself. They change nothing, and their own errors stop nothing."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from statelab.model.copying import freeze
@@ -23,61 +23,51 @@ class Observer(Recorder):
         self._has_failed = False
 
     def child(self, graph: Graph) -> Recorder | None:
-        child = None
-        with self._guarded():
-            child = Observer(graph, self._report)
+        child: Recorder | None = self._guarded(Observer, graph, self._report)
         return child
 
     def entering(self, loop: Any) -> None:
         self.loop = loop
-        with self._guarded():
-            super().entering(loop)
+        self._guarded(super().entering, loop)
 
     def entered(self) -> None:
-        if not self._has_failed:
-            with self._guarded():
-                super().entered()
+        self._guarded(super().entered)
 
     def starting(self) -> None:
-        if not self._has_failed:
-            with self._guarded():
-                super().starting()
+        self._guarded(super().starting)
 
     def tap(self, task: Any) -> None:
         if not self._has_failed:
             super().tap(task)
 
     def leaving(self, error: BaseException | None) -> None:
-        if not self._has_failed:
-            with self._guarded():
-                super().leaving(error)
+        self._guarded(super().leaving, error)
 
     def _watch(self, tasks: list[Any]) -> dict[str, Watch]:
-        watches = {}
-        if not self._has_failed:
-            with self._guarded():
-                watches = super()._watch(tasks)
-        return watches
+        return self._guarded(super()._watch, tasks) or {}
 
     def _merged(self, watches: dict[str, Watch]) -> None:
-        if not self._has_failed:
-            with self._guarded():
-                super()._merged(watches)
+        self._guarded(super()._merged, watches)
 
-    @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _guarded(self, work: Callable[..., Any], *args: Any) -> Any:
+        """The result of `work`. None if it fails, or if any work has failed before."""
+        if self._has_failed:
+            return None
         try:
-            yield
+            return work(*args)
         except Exception as error:
             self._has_failed = True
             self._report(
                 f"The run of {self.blueprint.name} is recorded only for its first {len(self.steps)} steps, because "
                 f"statelab failed with {type(error).__name__}: {error}"
             )
+            return None
 
 
 class CallObserver(Observer):
     """Records one call that the program makes: `invoke`, `stream`, or an async form of those."""
+
+    keeps_output = True
 
     def __init__(self, graph: Graph, report: Callable[[str], None]) -> None:
         super().__init__(graph, report)
@@ -100,11 +90,11 @@ class CallObserver(Observer):
         self.context = getattr(settings.get(versions.CONFIG_KEY_RUNTIME), "context", None)
         super().entering(loop)
 
-    def emitting(self, values: Callable[[], Iterable[Any]]) -> None:
-        if not self._has_failed:
-            with self._guarded():
-                for output in values():
-                    self._emitted = output
+    def emitting(self, outputs: list[Any]) -> None:
+        for output in outputs:
+            # The program is about to get this dict, and may add or remove keys.
+            is_of_fields = type(output) is dict and not isinstance(self.loop.output_keys, str)
+            self._emitted = output.copy() if is_of_fields else output
 
     def leaving(self, error: BaseException | None) -> None:
         loop = self.loop
@@ -115,9 +105,8 @@ class CallObserver(Observer):
         self.last_checkpoint = loop.checkpoint["id"]
         if self.is_out_of_steps:
             self._await_error(loop.manager)
-        elif not self.error and not self._has_failed:
-            with self._guarded():
-                self.output = self._returned_by_invoke()
+        elif not self.error:
+            self.output = self._guarded(self._returned_by_invoke)
         self._emitted = None
 
     def _returned_by_invoke(self) -> Any:
