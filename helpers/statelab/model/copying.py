@@ -241,9 +241,16 @@ def _method_for(kind: Any) -> _Method:
         return Copier._keep
     if hasattr(kind, "__del__"):
         return Copier._share  # The finaliser of a copy would close or delete what the original still uses.
+    if _is_only_text(kind):
+        return Copier._keep
     if issubclass(kind, BaseModel):
         return Copier._copy_model
     is_container = dataclasses.is_dataclass(kind) or issubclass(kind, _CONTAINERS)
     if is_container and not hasattr(kind, "__deepcopy__"):
         return Copier._copy_container
     return Copier._copy_object
+
+
+def _is_only_text(kind: Any) -> bool:
+    """Whether a class is a str with no room for attributes, such as that of a message's `text`. It cannot change."""
+    return issubclass(kind, str) and all(vars(base).get("__slots__") == () for base in kind.__mro__[:-2])

@@ -59,7 +59,7 @@ class FieldSnapshot:
         self._copies, self._depth = copies, depth
         self._parts: _ListParts | _RecordParts | _CollectionParts | None = None
 
-    def look(self, live: Any, *, trust_items: bool = False) -> Any:
+    def look(self, live: Any, trust_items: bool = False) -> Any:
         """A snapshot of `live`. It is the last snapshot itself if nothing has changed.
 
         With `trust_items`, the caller knows that no item of the list seen last time has been edited since.

@@ -1,5 +1,6 @@
 """The record of one model call while it is being made."""
 
+import operator
 import threading
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +17,8 @@ from statelab.recording.taps import Tap
 
 # Providers keep the name of the model under one of these attributes.
 _NAME_ATTRIBUTES = ("model_name", "model", "model_id")
+
+_PARTS_OF_MESSAGE = operator.attrgetter("__class__", "__dict__", "__pydantic_extra__")
 
 _lock = threading.Lock()  # `batch` makes its calls on threads.
 
@@ -79,14 +82,17 @@ def _name(model: BaseChatModel, options: Mapping[str, Any]) -> str:
 
 def _snapshots(messages: Sequence[BaseMessage], state: Mapping[str, Any]) -> tuple[BaseMessage, ...]:
     """A snapshot of each message: the one in the state's snapshot where they are equal, and otherwise a copy."""
-    known: dict[Any, BaseMessage] = {}
-    for value in state.values():
-        if isinstance(value, list) and value and isinstance(value[-1], BaseMessage):
-            known |= {_key(item): item for item in value if BaseMessage in type(item).__mro__}
+    chats = [value for value in state.values() if isinstance(value, list) and value and _is_message(value[-1])]
+    for chat in chats:
+        # The commonest request is a whole conversation, alone or after a system message.
+        before = len(messages) - len(chat)
+        if before in (0, 1) and _are_equal(messages[before:], chat):
+            return (freeze(messages[0]), *chat) if before else tuple(chat)
+    known = {_key(item): item for chat in chats for item in chat if _is_message(item)}
     snapshots = []
     for message in messages:
         snapshot = known.get(_key(message))
-        snapshots.append(snapshot if snapshot is not None and _is_equal(message, snapshot) else freeze(message))
+        snapshots.append(snapshot if snapshot is not None and _are_equal([message], [snapshot]) else freeze(message))
     return tuple(snapshots)
 
 
@@ -95,13 +101,13 @@ def _key(message: BaseMessage) -> Any:
     return message.id or id(message.content)
 
 
-def _is_equal(message: BaseMessage, snapshot: BaseMessage) -> bool:
+def _is_message(value: Any) -> bool:
+    return BaseMessage in type(value).__mro__
+
+
+def _are_equal(messages: Sequence[BaseMessage], snapshots: Sequence[Any]) -> bool:
     """A message's own `==` is slow Python, and that of its dict of attributes runs in C."""
     try:
-        return (
-            type(message) is type(snapshot)
-            and message.__dict__ == snapshot.__dict__
-            and message.__pydantic_extra__ == snapshot.__pydantic_extra__
-        )
+        return list(map(_PARTS_OF_MESSAGE, messages)) == list(map(_PARTS_OF_MESSAGE, snapshots))
     except Exception:
         return False  # A tool's artifact may be an array, which has no plain answer to `==`.

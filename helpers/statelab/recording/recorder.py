@@ -65,6 +65,7 @@ class Recorder:
         self._joins_before: tuple[Join, ...] = ()
         self._merges: list[Merge] = []
         self._writes: dict[tuple[Any, ...], Writes] = {}  # By the task's path.
+        self._listening: dict[Any, Any] = {}  # What the taps put around each node. It is made once for the run.
         self._entering = True
 
     def child(self, graph: Graph) -> "Recorder | None":
@@ -115,7 +116,7 @@ class Recorder:
     def tap(self, task: Any) -> None:
         """Listen to a task of the current step."""
         self.taps[task.id] = tap = Tap(task, self)
-        tap.attach()
+        tap.attach(self._listening)
 
     def read_for_router(self, tap: Tap, reader: Any, config: RunnableConfig) -> Any:
         """The values that a task's next router reads, before its schema converts them."""
@@ -151,6 +152,7 @@ class Recorder:
             self.error = error
             self._failed(error)
         self.loop = None
+        self._listening.clear()
 
     def tasks(self) -> tuple[Task, ...]:
         """The current step's tasks, in merge order."""

@@ -177,4 +177,6 @@ class View:
         before, start = self.read.get(name, ABSENT), self._starts.get(name)
         if start and type(value) is list and len(value) == len(before) and all(map(operator.is_, start, value)):
             return alike(value[len(start) :], before[len(start) :])
+        if type(value) is dict and type(before) is dict and has_the_very_same_pairs(value.copy(), before):
+            return True
         return alike(value, before)

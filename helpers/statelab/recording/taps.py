@@ -32,8 +32,20 @@ class Listener(Protocol):
 LISTENER: ContextVar[Listener | None] = ContextVar("statelab_listener", default=None)
 
 
+class _Choice:
+    """What is known so far of one use of a conditional edge. These become the fields of its `Route`."""
+
+    router: str | None = None  # Until the router is called.
+    stored: Any = ABSENT
+    read: Any = ABSENT
+    chose: Any = ABSENT
+    targets: tuple[str, ...] = ()
+
+
 class Tap:
     """Gathers one task's record while LangGraph runs it."""
+
+    choice: _Choice  # A task's edges are used one after another, and this is the latest.
 
     def __init__(self, task: Any, recorder: "Recorder") -> None:
         self.task, self.recorder, self.live = task, recorder, recorder.live
@@ -52,25 +64,27 @@ class Tap:
         self.children: list[Recorder] = []
         self._view: View | None = None
         self.has_returned = False
-        self._parts = task.proc, task.writers
+        self._proc, self._writers = task.proc, task.writers
 
-    def attach(self) -> None:
-        """Put the listening parts around the task's node and writers. The graph's own objects are not touched."""
+    def attach(self, listening: dict[Any, Any]) -> None:
+        """Put the listening parts around the task's node and writers. The graph's own objects are not touched.
+
+        `listening` holds those of the nodes that have run before, by the node's own runnable.
+        """
         task = self.task
-        first, *others = task.writers
-        writers: list[Any] = [_Writing(first, self)]
-        for writer in others:
-            writers.append(_Routing(writer, self) if branch_of(writer) else writer)
-        whole = writers[0]
-        if task.proc is not first:
-            whole = with_steps(task.proc, task.proc.steps[: -len(writers)] + writers)
-        object.__setattr__(task, "proc", _Running(whole, self))
-        object.__setattr__(task, "writers", writers)
+        if task.proc not in listening:
+            writers = _listening_writers(task.writers)
+            is_bare = task.proc is task.writers[0]
+            listening[task.proc] = (
+                writers[0] if is_bare else with_steps(task.proc, task.proc.steps[: -len(writers)] + writers)
+            )
+        object.__setattr__(task, "proc", _Running(listening[task.proc], self))
 
     def detach(self) -> None:
         """Undo `attach`. The task and its tap refer to each other, which would leave both to the garbage collector."""
-        object.__setattr__(self.task, "proc", self._parts[0])
-        object.__setattr__(self.task, "writers", self._parts[1])
+        object.__setattr__(self.task, "proc", self._proc)
+        if self.task.writers is not self._writers:
+            object.__setattr__(self.task, "writers", self._writers)
 
     def recorder_for(self, graph: Any) -> "Recorder | None":
         child = self.recorder.child(graph) if isinstance(graph, CompiledStateGraph) else None
@@ -130,7 +144,11 @@ class Tap:
         if isinstance(error, GraphInterrupt):
             self.paused, self.interrupts = True, tuple(error.args[0]) if error.args else ()
             self.recorder.has_paused_taps = True
-        elif not isinstance(error, ParentCommand):
+        elif isinstance(error, ParentCommand):
+            # If the command is for this graph, LangGraph gives it to the task's writers after the attempt has ended.
+            writers = [_Later(writer, self) for writer in _listening_writers(self._writers)]
+            object.__setattr__(self.task, "writers", writers)
+        else:
             self.error = error
             if isinstance(error, GraphRecursionError) and self.children and self.children[-1].is_out_of_steps:
                 self.children[-1].error = error  # It is raised only once the subgraph's loop has closed.
@@ -145,6 +163,11 @@ class Tap:
         self.has_returned = True
         self._check_node()
         self.returned = self.live.snapshot_of_update(returned)
+
+    def note_route(self) -> None:
+        choice = self.choice
+        if choice.router is not None:
+            self.routes.append(new_route(choice.router, choice.read, choice.chose, choice.targets, choice.stored))
 
     def _check_node(self) -> None:
         if self._view is None:
@@ -181,13 +204,23 @@ def with_steps(sequence: Any, steps: list[Any]) -> Any:
     return made
 
 
-class _Part(Runnable[Any, Any]):
+def _listening_writers(writers: Sequence[Any]) -> list[Any]:
+    first, *others = writers
+    return [_Writing(first), *(_Routing(each) if branch_of(each) else each for each in others)]
+
+
+def _running_tap() -> Tap:
+    """A node's writers serve all its tasks, and each task makes its tap the listener while it runs."""
+    tap = LISTENER.get()
+    assert type(tap) is Tap
+    return tap
+
+
+class _Running(Runnable[Any, Any]):
+    """The whole task."""
+
     def __init__(self, inner: Any, tap: Tap) -> None:
         self.inner, self.tap = inner, tap
-
-
-class _Running(_Part):
-    """The whole task."""
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
         token = self.tap.begin_attempt(input)
@@ -222,88 +255,103 @@ class _Running(_Part):
             self.tap.end_attempt(token)
 
 
-class _Writing(_Part):
+class _Later:
+    """A writer that LangGraph calls for a task after its attempt has ended."""
+
+    def __init__(self, inner: Any, tap: Tap) -> None:
+        self.inner, self.tap = inner, tap
+
+    def invoke(self, input: Any, config: RunnableConfig) -> Any:
+        token = LISTENER.set(self.tap)
+        try:
+            return self.inner.invoke(input, config)
+        finally:
+            LISTENER.reset(token)
+
+
+class _Writing(Runnable[Any, Any]):
     """The first writer, which receives exactly what the node returned."""
 
+    def __init__(self, inner: Any) -> None:
+        self.inner = inner
+
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        self.tap.note_return(input)
+        _running_tap().note_return(input)
         return self.inner.invoke(input, config, **kwargs)
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        self.tap.note_return(input)
+        _running_tap().note_return(input)
         return await self.inner.ainvoke(input, config, **kwargs)
 
 
-class _Routing(_Part):
-    """A conditional edge."""
+class _Routing(Runnable[Any, Any]):
+    """A conditional edge. LangGraph reads the state, invokes the router, and writes where its answer leads."""
+
+    def __init__(self, edge: Any) -> None:
+        branch, self._reader, self._writer = branch_of(edge), edge.kwargs["reader"], edge.kwargs["writer"]
+        self._branch = branch._replace(path=_Router(branch.path))
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        choice = _Choice(self.inner, self.tap)
+        tap = _running_tap()
+        tap.choice = _Choice()
         try:
-            return choice.branch()._route(input, config, reader=choice.read, writer=choice.write)
+            return self._branch._route(input, config, reader=self._read, writer=self._write)
         finally:
-            choice.close()
+            tap.note_route()
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **kwargs: Any) -> Any:
-        choice = _Choice(self.inner, self.tap)
+        tap = _running_tap()
+        tap.choice = _Choice()
         try:
-            return await choice.branch()._aroute(input, config, reader=choice.read, writer=choice.write)
+            return await self._branch._aroute(input, config, reader=self._read, writer=self._write)
         finally:
-            choice.close()
+            tap.note_route()
 
-
-class _Choice:
-    """One use of a conditional edge. LangGraph reads the state, invokes the router, and writes where it leads."""
-
-    def __init__(self, edge: Any, tap: Tap) -> None:
-        self._branch, self._options, self._tap = branch_of(edge), edge.kwargs, tap
-        self._view: View | None = None
-        self._stored = self._chose = ABSENT
-        self._targets: tuple[str, ...] = ()
-
-    def branch(self) -> Any:
-        """LangGraph's edge, with this object in the place of its router."""
-        return self._branch._replace(path=self)
-
-    def read(self, config: RunnableConfig) -> Any:
-        tap, reader = self._tap, self._options["reader"]
-        values = tap.recorder.read_for_router(tap, reader, config)
+    def _read(self, config: RunnableConfig) -> Any:
+        tap = _running_tap()
+        values = tap.recorder.read_for_router(tap, self._reader, config)
         if tap.live.has_own_reducers:
             # To show the router its node's write, LangGraph has just called the reducers on the live values.
             tap.check("reducer")
-        mapper = reader.keywords["mapper"]
+        mapper = self._reader.keywords["mapper"]
         if mapper is None:
             return values
-        self._stored = tap.live.snapshot_of_update(values)
+        tap.choice.stored = tap.live.snapshot_of_update(values)
         return mapper(values)
 
+    def _write(self, destinations: Sequence[Any], static: bool) -> Any:
+        tap = _running_tap()
+        tap.choice.targets = _targets_of(destinations, tap.recorder.blueprint.nodes)
+        return self._writer(destinations, static)
+
+
+class _Router:
+    """The router function of a conditional edge."""
+
+    def __init__(self, inner: Any) -> None:
+        self.inner, self.name = inner, inner.get_name()
+
     def invoke(self, given: Any, config: RunnableConfig) -> Any:
-        self._view = View(self._tap.live, given)
+        tap = _running_tap()
+        view = View(tap.live, given)
+        tap.choice.router, tap.choice.read = self.name, view.read
         try:
-            answer = self._branch.path.invoke(given, config)
+            answer = self.inner.invoke(given, config)
         finally:
-            self._tap.check("router", self._view)
-        self._chose = freeze(answer)
+            tap.check("router", view)
+        tap.choice.chose = freeze(answer)
         return answer
 
     async def ainvoke(self, given: Any, config: RunnableConfig) -> Any:
-        self._view = View(self._tap.live, given)
+        tap = _running_tap()
+        view = View(tap.live, given)
+        tap.choice.router, tap.choice.read = self.name, view.read
         try:
-            answer = await self._branch.path.ainvoke(given, config)
+            answer = await self.inner.ainvoke(given, config)
         finally:
-            self._tap.check("router", self._view)
-        self._chose = freeze(answer)
+            tap.check("router", view)
+        tap.choice.chose = freeze(answer)
         return answer
-
-    def write(self, destinations: Sequence[Any], static: bool) -> Any:
-        self._targets = _targets_of(destinations, self._tap.recorder.blueprint.nodes)
-        return self._options["writer"](destinations, static)
-
-    def close(self) -> None:
-        """Add the route to the task's, if the router was called."""
-        if self._view is not None:
-            name = self._branch.path.get_name()
-            self._tap.routes.append(new_route(name, self._view.read, self._chose, self._targets, self._stored))
 
 
 def _targets_of(destinations: Sequence[Any], nodes: Mapping[str, Node]) -> tuple[str, ...]:
