@@ -61,6 +61,7 @@ def test_each_of_many_merges_has_its_own_left_and_result(name, write):
 def test_ten_times_the_sends_keep_about_ten_times_the_memory(name, write):
     def kept_bytes(sends):
         graph = fan_out(lambda n: {name: write(n)}, lambda state: range(sends))
+        gc.collect()  # It empties Python's lists of free objects, whose reuse tracemalloc would not count.
         tracemalloc.start()
         run = sl.trace(graph, {})
         gc.collect()

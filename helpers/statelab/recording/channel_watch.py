@@ -44,14 +44,16 @@ class _Prefixes:
     """Turns each snapshot in a series into a prefix, for as long as each begins with the one before."""
 
     def __init__(self) -> None:
-        self._growing = Growing(ABSENT)
+        self._latest = Prefix(Growing(ABSENT), 0)
 
     def hold(self, snapshot: Any) -> Any:
         if type(snapshot) not in (list, dict, str):
             return snapshot
-        if snapshot is not self._growing.whole and not self._growing.grow_to(snapshot):
-            self._growing = Growing(snapshot)
-        return Prefix(self._growing, len(snapshot))
+        growing = self._latest.source
+        # One merge's result is the next one's `left`, and they share a prefix.
+        if snapshot is not growing.whole:
+            self._latest = Prefix(growing if growing.grow_to(snapshot) else Growing(snapshot), len(snapshot))
+        return self._latest
 
 
 class Watch:
