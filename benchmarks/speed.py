@@ -6,12 +6,13 @@ import agent
 import growth
 import in_jupyterlab
 import pictures
+import threads
 import tracing
 from timing import Measured, report
 
 
 def main():
-    measured = tracing.measure() + agent.measure() + growth.measure() + pictures.measure()
+    measured = tracing.measure() + agent.measure() + growth.measure() + threads.measure() + pictures.measure()
     in_browser, checks = in_jupyterlab.measure()
     return report(measured + [Measured(*timing) for timing in in_browser], checks)
 

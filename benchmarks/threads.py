@@ -44,13 +44,20 @@ def fan_out(sends: int) -> Any:
     return graph
 
 
-def measure(what: str, graph: Any) -> Measured:
+def compare(what: str, graph: Any) -> Measured:
     ours, baseline = least_seconds(
         lambda: from_thread(graph, CONFIG), lambda: list(graph.get_state_history(CONFIG)), repeats=3
     )
     return Measured(what, ours, baseline, TARGET)
 
 
+def measure() -> list[Measured]:
+    return [
+        compare("from_thread, a chat of 25 turns", chat(25)),
+        compare("from_thread, a loop of 200 steps", loop(200)),
+        compare("from_thread, 200 Sends", fan_out(200)),
+    ]
+
+
 if __name__ == "__main__":
-    threads = {"a chat of 25 turns": chat(25), "a loop of 200 steps": loop(200), "200 Sends": fan_out(200)}
-    sys.exit(report([measure(what, graph) for what, graph in threads.items()]))
+    sys.exit(report(measure()))
