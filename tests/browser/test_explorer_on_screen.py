@@ -28,10 +28,11 @@ NUMBERS = itertools.count()
 
 
 @contextmanager
-def exploring(front_end, call):
+def exploring(front_end, call, prepare=""):
     """Run the cell as a reader does, and give the notebook and its explorer."""
     notebook = own_notebook(front_end, f"explorer_{next(NUMBERS)}.ipynb", GRAPHS, call, "# The end")
     page = notebook.page
+    page.evaluate(f"() => {{ {prepare} }}")
     notebook.select("import operator")
     notebook.command("notebook:run-cell")
     cell = notebook.select("sl.explore")
@@ -161,3 +162,10 @@ def test_answers_typed_quickly_arrive_whole_and_the_focus_stays_in_the_explorer(
             expect(explorer.locator(".sl-detail")).to_contain_text("['approve all', 'no more']")
             assert "resume" in words_in_viewer(explorer.locator(".sl-timeline img"))
             button(explorer, "Reset").click()
+
+
+def test_an_edit_shows_in_a_browser_that_was_slow_to_load_the_viewer(lab):
+    no_time_to_load = "const timeout = AbortSignal.timeout; AbortSignal.timeout = () => timeout.call(AbortSignal, 0)"
+    with exploring(lab, "sl.explore(counting, {'limit': 3})", no_time_to_load) as (_, explorer):
+        explorer.get_by_label("limit", exact=True).fill("5")
+        expect(explorer).to_contain_text("step 1 of 5")
