@@ -126,11 +126,17 @@ class ForkRecorder(Recorder):
             super()._failed(error)
             return
         step = self._replayed_step
-        errors = {tap.task.path: tap.error for tap in self.taps.values()}
+        taps = {tap.task.path: tap for tap in self.taps.values()}
         paths = step._schedule.paths if step._schedule else [None] * len(step.tasks)
+        tasks = [
+            replace(task, error=taps[path].error, routes=tuple(taps[path].routes))
+            if path in taps
+            else replace(task, error=None)
+            for path, task in zip(paths, step.tasks, strict=True)
+        ]
         failed = replace(
             step,
-            tasks=tuple(replace(task, error=errors.get(path)) for path, task in zip(paths, step.tasks, strict=True)),
+            tasks=tuple(tasks),
             merges=tuple(replace(merge, provisional=True) for merge in step.merges),
             state=step.before,
             status="failed",
