@@ -3,10 +3,21 @@
 from typing import Any
 
 import anywidget
+import ipywidgets as w
 import traitlets
 
 from statelab.viewer.data import View, view_json
 from statelab.viewer.page import module_source, style_sheet
+
+
+class _Carrier(w.Layout):  # type: ignore[misc]
+    """Carries the viewer's data to the browser.
+
+    If a slow browser takes over two seconds to load its module, anywidget drops every later message to that widget.
+    A layout is an ordinary widget, so its messages always arrive.
+    """
+
+    shown: Any = traitlets.Dict({"data": "", "place": {}, "number": 0}).tag(sync=True)
 
 
 class ViewerWidget(anywidget.AnyWidget):
@@ -14,12 +25,16 @@ class ViewerWidget(anywidget.AnyWidget):
 
     _esm = module_source()
     _css = style_sheet()
-    shown: Any = traitlets.Dict({"data": "", "place": {}, "number": 0}).tag(sync=True)
     step = traitlets.Int(1).tag(sync=True)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(layout=_Carrier())
         self.on_msg(self._moved)
+
+    @property
+    def shown(self) -> Any:
+        """What the browser was last sent."""
+        return self.layout.shown
 
     def _moved(self, _: Any, content: dict[str, Any], buffers: Any) -> None:
         """A busy kernel can get a change of `step` after a later click on Fork here. A message keeps its turn."""
@@ -31,4 +46,4 @@ class ViewerWidget(anywidget.AnyWidget):
         if view and "step" in place:
             self.step = place["step"]
         # Without the number, going to the same place a second time would change nothing, and so would not be sent.
-        self.shown = {"data": view_json(view) if view else "", "place": place, "number": self.shown["number"] + 1}
+        self.layout.shown = {"data": view_json(view) if view else "", "place": place, "number": self.shown["number"] + 1}

@@ -12,15 +12,26 @@ const IN_THE_ENDING = 48; // Characters for each value.
 export function endingLine(context) {
   const { data, place } = context;
   const run = data.runs[place.run];
-  const outcome = run.ending.text && make("span", `sl-outcome sl-${run.ending.tone}`, `${run.ending.text} `);
+  const outcome = run.ending.text && outcomeOf(context, run);
   if (run.parent) return ["Inside ", ...parentLinks(context, run), make("b", "", `${run.title} `), outcome];
   if (data.fork && place.run === 0) return [outcome, ...forkChanges(context, data.fork)];
   if (data.fork) {
     const back = button("Show the fork", () => context.go({ run: 0 }));
-    return [make("b", "", "This is the original. "), back, " ", outcome, ...lastValues(context, run)];
+    return [make("b", "", "This is the original. "), back, " ", ...lastValues(context, run), outcome];
   }
   // A run that is drawn in one picture already shows its last values.
   return [outcome, ...(run.windows.length === 1 ? [] : lastValues(context, run))];
+}
+
+/**
+ * The error or the pause that ended a run, with a link to its step.
+ * @param {Context} context
+ * @param {Run} run
+ */
+function outcomeOf(context, { ending, steps }) {
+  const step = steps.length - 1;
+  const link = button(`step ${step} · ${steps[step].nodes}`, () => context.go({ step, tab: "step" }));
+  return make("div", `sl-outcome sl-${ending.tone}`, link, ` ${ending.text}`);
 }
 
 /**
@@ -48,7 +59,7 @@ function forkChanges(context, { original, changes, sentence }) {
     chip(context, field, now, ` (original: ${lastPart(context, was)})`),
   );
   const link = button("Show the original", () => context.go({ run: original }));
-  return [make("b", "", lead), ...chips, make("div", "sl-quiet", link, ` ${sentence}`)];
+  return [make("b", "", lead), ...chips, make("div", "sl-quiet", `${sentence} `, link)];
 }
 
 /**

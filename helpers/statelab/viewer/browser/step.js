@@ -183,16 +183,16 @@ function mergesOf(context, step) {
   const idle = merges.filter(isIdle).length > FEW_IDLE_WRITES ? merges.filter(isIdle) : [];
   const real = idle.length ? merges.filter((merge) => !isIdle(merge)) : merges;
   const edits = (step.edits ?? []).map((edit) =>
-    row(edit.field, tree(context, edit.value, { lead: `✎ set by ${step.editor} to ` })),
+    row(edit.field, tree(context, edit.value, { lead: `✎ after this step, set by ${step.editor} to ` })),
   );
   const isIdleChosen = idle.some((merge) => merge.field === field);
   return [
+    ...edits,
     rows(
       real,
       mergeRow,
       real.findIndex((merge) => merge.field === field),
     ),
-    ...edits,
     idle.length > 0 &&
       fold([quiet(`${idle.length} writes changed nothing`)], () => [rows(idle, mergeRow)], isIdleChosen),
     !merges.length && !edits.length && quiet("No field was written."),
@@ -247,7 +247,7 @@ function taskBlock(context, task) {
   const subgraphs = (task.subgraphs ?? []).map((run, index, all) => {
     const { title, steps } = data.runs[run];
     const which = (all.length > 1 ? ` ${index + 1}` : "") + (title === task.node ? "" : ` ${title}`);
-    const words = `Open subgraph${which} (${counted(steps.length, "step")})`;
+    const words = `Open subgraph${which} (${counted(steps.length - 1, "step")})`;
     return line(
       "inside",
       button(words, () => context.go({ run, step: 1, tab: "step", field: null })),

@@ -184,7 +184,7 @@ function subgraphsPanel(context) {
   const row = ({ run, depth }) => {
     const { title, parent, steps, ending } = runs[run];
     const link = button(title, () => context.go({ run, step: 1, tab: "step", field: null }));
-    const where = quiet(` in step ${parent?.[1]}, ${counted(steps.length, "step")} `);
+    const where = quiet(` in step ${parent?.[1]}, ${counted(steps.length - 1, "step")} `);
     const made = make(
       "div",
       "sl-leaf",

@@ -174,7 +174,11 @@ function keyOf(entry) {
 /** @param {Context} context @param {number} ref */
 function sizeOf({ values }, ref) {
   let node = values.nodes[ref];
-  if (node.kind === "collection") return make("span", "sl-size", counted(values.items(ref).length, "item"));
+  if (node.kind === "collection") {
+    const items = values.items(ref);
+    const hasKeys = items.length > 0 && values.nodes[items[0]].kind === "entry";
+    return make("span", "sl-size", counted(items.length, hasKeys ? "key" : "item"));
+  }
   if (node.kind === "message") node = values.nodes[values.entries(node.value).get("content") ?? ref];
   return (
     node.kind === "text" &&

@@ -37,7 +37,7 @@ export class Values {
         const pieces = parts.map((part) =>
           typeof part === "number" ? part : (this.unpacked.get(part[0]) ?? []).slice(part[1], part[2]),
         );
-        this.unpacked.set(next, /** @type {number[]} */ ([]).concat(...pieces));
+        this.unpacked.set(next, pieces.flat());
       }
       waiting.pop();
     }
@@ -176,7 +176,10 @@ export class Values {
       const earlier = new Map();
       let kept = 0;
       while (kept < held.length && held[kept] === items[kept]) kept++;
-      for (let n = kept; n < held.length; n++) earlier.set(held[n], [...(earlier.get(held[n]) ?? []), writers[n]]);
+      for (let n = kept; n < held.length; n++) {
+        if (!earlier.has(held[n])) earlier.set(held[n], []);
+        earlier.get(held[n])?.push(writers[n]);
+      }
       const others = items.slice(kept).map((item) => (earlier.get(item)?.length ? earlier.get(item)?.shift() : write));
       [held, writers] = [items, writers.slice(0, kept).concat(others)];
     };
@@ -195,9 +198,22 @@ export class Values {
 
 /** @param {string} text */
 function quoted(text) {
-  const escaped = JSON.stringify(text).slice(1, -1);
-  if (text.includes("'") && !text.includes('"')) return `"${escaped}"`;
-  return `'${escaped.replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
+  const quote = text.includes("'") && !text.includes('"') ? '"' : "'";
+  // An invisible character is written as its escape. One that sets direction would reverse the text after it.
+  const escaped = text.replaceAll("\\", "\\\\").replace(/[\p{Cc}\p{Cf}\p{Cs}]/gu, escapeOf);
+  return quote + escaped.replaceAll(quote, `\\${quote}`) + quote;
+}
+
+/**
+ * A character as Python writes it inside a string.
+ * @param {string} character
+ */
+function escapeOf(character) {
+  const named = { "\n": "\\n", "\t": "\\t", "\r": "\\r" }[character];
+  const code = (character.codePointAt(0) ?? 0).toString(16);
+  if (named) return named;
+  if (code.length <= 2) return `\\x${code.padStart(2, "0")}`;
+  return code.length <= 4 ? `\\u${code.padStart(4, "0")}` : `\\U${code.padStart(8, "0")}`;
 }
 
 /** @param {number[]} items */

@@ -79,9 +79,13 @@ export class Viewer {
    * @param {Partial<Place>} [place]
    */
   show(data, place = {}) {
+    const { run } = this.#place;
+    const [old, now] = [this.#data?.runs[run], data.runs.at(run)];
+    // A reader who is inside a subgraph stays there, if the new run has that subgraph in the same place.
+    const staysInside = old?.parent && old.title === now?.title && String(old.parent) === String(now.parent);
     const step = this.#data ? this.#outerStep() : firstBusyStep(data);
     [this.#data, this.#values] = [data, new Values(data.values)];
-    this.go({ run: 0, step, ...place });
+    this.go(staysInside && place.step === undefined ? place : { run: 0, step, ...place });
   }
 
   /** @param {Partial<Place>} change */

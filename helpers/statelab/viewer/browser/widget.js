@@ -14,8 +14,9 @@ export default {
         model.send({ step });
       },
     });
+    const carrier = /** @type {WidgetModel} */ (model.get("layout"));
     const draw = () => {
-      const { data, place } = model.get("shown");
+      const { data, place } = carrier.get("shown");
       el.hidden = !data;
       if (data) viewer.show(JSON.parse(data), place);
     };
@@ -25,11 +26,11 @@ export default {
       const explorer = el.closest(".statelab-explorer");
       if (explorer?.contains(document.activeElement)) explorer.scrollIntoView({ block: "nearest" });
     };
-    model.on("change:shown", redraw);
+    carrier.on("change:shown", redraw);
     draw();
     return () => {
       viewer.stop();
-      model.off("change:shown", redraw);
+      carrier.off("change:shown", redraw);
     };
   },
 };
