@@ -115,7 +115,7 @@ def test_an_edit_and_its_result_are_in_view_and_the_controls_stay_put(front_end)
         assert places(explorer, *row) == row_at_first
 
         button(explorer, "Diagnose").click()
-        expect(explorer.locator(".sl-tab-findings")).to_have_attribute("aria-pressed", "true")
+        expect(explorer.get_by_role("button", name="Findings")).to_have_attribute("aria-pressed", "true")
 
 
 def test_keys_stay_in_the_explorer_and_its_controls_have_names_of_their_own(front_end):
