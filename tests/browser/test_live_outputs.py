@@ -39,19 +39,21 @@ class Receipt(Live):
         return w.VBox([text, copy_button("Copy", text)])
 """
 CELLS = [SET_UP, "sl.explore(shop, order)  # open", "sl.explore(shop, order, folded=True)", "Receipt()  # to copy"]
+CELLS += ["sl.progress()"]
 CELLS += ['sl.chat(desk, {"messages": ["A long story. " * 50] * 30}, "True")']
 AT_REST_MS = 1000
 
 
 @pytest.fixture(scope="module")
-def notebook(lab):
-    page, link, folder = lab
+def notebook(front_end):
+    page, link, folder = front_end
     prose = "\n\n".join(["A long explanation."] * 30)
     cells = [each for code in CELLS for each in (nbformat.v4.new_code_cell(code), nbformat.v4.new_markdown_cell(prose))]
     cells += [nbformat.v4.new_markdown_cell("The end.")]
     kernel = {"name": "python3", "display_name": "Python 3"}
-    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / "live.ipynb")
-    opened = Notebook(page, link, "live.ipynb")
+    name = f"live {len(list(folder.glob('live*')))}.ipynb"  # Each front end gets a kernel of its own.
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), folder / name)
+    opened = Notebook(page, link, name)
     opened.select("class Order")
     opened.command("notebook:run-cell")
     return opened
@@ -59,6 +61,7 @@ def notebook(lab):
 
 def run(notebook, words):
     """Runs a cell as a learner does, and waits until its old output has gone."""
+    notebook.page.evaluate("document.activeElement.blur()")  # Jupyter's text boxes keep every key to themselves.
     cell = notebook.select(words)
     ran = cell.locator(".jp-InputPrompt").inner_text()
     notebook.page.keyboard.press("Shift+Enter")
@@ -106,6 +109,31 @@ def test_plain_keys_stay_in_a_control_and_the_notebooks_own_keys_do_not(notebook
     expect(menu).to_have_value("'small'")
 
 
+def test_an_arrow_key_on_the_slider_moves_it_and_nothing_else(notebook):
+    cell, page = run(notebook, "# open"), notebook.page
+    slider = cell.get_by_role("slider")
+    assert_comes_into_view(slider)
+    slider.focus()
+    for key, step in (("ArrowLeft", "0"), ("ArrowRight", "1")):
+        page.keyboard.press(key)
+        expect(slider).to_have_value(step)
+        expect(slider).to_be_focused()
+
+
+def test_a_download_works_in_a_browser_that_was_slow_to_load_the_output(notebook):
+    page = notebook.page
+    # This makes anywidget's time limit for loading a module run out at once.
+    page.evaluate(
+        "() => { window.timeout = AbortSignal.timeout; AbortSignal.timeout = () => timeout.call(AbortSignal, 0) }"
+    )
+    download = run(notebook, "sl.progress()").get_by_role("button", name="Download")
+    assert_comes_into_view(download)
+    page.evaluate("() => { AbortSignal.timeout = timeout }")
+    with page.expect_download() as saved:
+        download.click()
+    assert saved.value.suggested_filename == "progress.json"
+
+
 @pytest.mark.parametrize("has_clipboard_api", [True, False], ids=["https", "plain http"])
 def test_a_copy_button_fills_the_clipboard(notebook, has_clipboard_api):
     cell, page = run(notebook, "# to copy"), notebook.page
@@ -137,6 +165,9 @@ def test_a_long_chat_fits_the_screen_with_its_question_and_takes_a_value(noteboo
     cell = run(notebook, "sl.chat(desk")
     send(cell, "Your message", "My tea was cold.")
     cell.get_by_text("Read the whole question").wait_for()
+    assert_comes_into_view(cell.locator(".sl-chat"))
+    send(cell, "Your answer", "[False")
+    expect(cell.get_by_role("alert")).to_be_in_viewport(ratio=0.9)
     assert_comes_into_view(cell.locator(".sl-chat"))
     send(cell, "Your answer", "False")
     expect(cell.get_by_text("Got False")).to_be_in_viewport()
@@ -170,8 +201,8 @@ def test_run_all_does_not_scroll_to_an_output(notebook):
     assert page.evaluate("scrolledTo") == []
 
 
-def test_the_answer_to_a_prediction_comes_into_view(lab):
-    page, link, _ = lab
+def test_the_answer_to_a_prediction_comes_into_view(front_end):
+    page, link, _ = front_end
     lesson = Notebook(page, link, "02_reducers.ipynb")
     lesson.command("notebook:clear-all-cell-outputs")
     lesson.select("sl.predict(")

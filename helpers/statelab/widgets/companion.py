@@ -1,6 +1,7 @@
 """The invisible widget in every live output, which does what only the browser can."""
 
 from importlib.resources import files
+from typing import Any
 
 import anywidget
 import ipywidgets as w
@@ -10,6 +11,13 @@ class Companion(anywidget.AnyWidget):
     """Unasked, it keeps plain keys from the notebook, and scrolls to an output that is new or has grown."""
 
     _esm = files("statelab.widgets").joinpath("browser/companion.js").read_text(encoding="utf-8")
+
+    def send(self, content: Any, buffers: Any = None) -> None:
+        """Send by way of the layout, which is an ordinary widget.
+
+        If a busy browser takes over two seconds to load the module, anywidget drops every later message to this one.
+        """
+        self.layout.send(content, buffers)
 
     def download(self, name: str, text: str) -> None:
         """Have the browser save the text as a file of this name."""

@@ -1,8 +1,8 @@
 // What a live output needs from the browser, and Jupyter's own widgets cannot do. It draws nothing.
 
 /**
- * The part of anywidget's model that is used here.
- * @typedef {object} CompanionModel
+ * The model of the widget's layout, by way of which the kernel's requests come. `Companion.send` says why.
+ * @typedef {object} Mailbox
  * @property {(event: string, handler: (request: KernelRequest) => void) => void} on
  * @property {(event: string, handler: (request: KernelRequest) => void) => void} off
  */
@@ -146,11 +146,11 @@ async function copy(button, text) {
 
 /**
  * @param {HTMLElement} output
- * @param {CompanionModel} model
+ * @param {Mailbox} mailbox
  * @param {boolean} isNew
  * @param {AbortSignal} signal
  */
-function accompany(output, model, isNew, signal) {
+function accompany(output, mailbox, isNew, signal) {
   keepKeys(output, signal);
   nameControls(output, signal);
   const follower = new Follower(output, signal);
@@ -178,14 +178,14 @@ function accompany(output, model, isNew, signal) {
       follower.soon();
     }
   };
-  model.on("msg:custom", asked);
-  signal.addEventListener("abort", () => model.off("msg:custom", asked));
+  mailbox.on("msg:custom", asked);
+  signal.addEventListener("abort", () => mailbox.off("msg:custom", asked));
 }
 
 export default () => {
   let views = 0;
   return {
-    /** @param {{model: CompanionModel, el: HTMLElement}} widget */
+    /** @param {{model: {get(name: "layout"): Mailbox}, el: HTMLElement}} widget */
     render({ model, el }) {
       const life = new AbortController();
       const isNew = views++ === 0;
@@ -194,7 +194,7 @@ export default () => {
         const output = el.closest(".statelab");
         if (!el.isConnected || !(output instanceof HTMLElement)) return;
         arrival.disconnect();
-        accompany(output, model, isNew, life.signal);
+        accompany(output, model.get("layout"), isNew, life.signal);
       });
       arrival.observe(el);
       return () => {
