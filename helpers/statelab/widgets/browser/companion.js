@@ -28,15 +28,15 @@ function keepKeys(output, signal) {
     event.key === "Escape" ||
     (event.key === "Enter" && (event.shiftKey || event.altKey));
   output.addEventListener("keydown", (event) => isForNotebook(event) || event.stopPropagation(), { signal });
-  // Notebook 7 reads a key before the control does, so it cannot be stopped there. It does obey this attribute.
-  window.addEventListener(
-    "keydown",
-    (event) => output.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event)),
-    {
-      capture: true,
-      signal,
-    },
-  );
+  // Notebook 7 reads a key before the control does, so it cannot be stopped there. It obeys this attribute, but only
+  // on the control itself.
+  /** @param {KeyboardEvent} event */
+  const mark = (event) => {
+    if (event.target instanceof Element && output.contains(event.target)) {
+      event.target.toggleAttribute("data-lm-suppress-shortcuts", !isForNotebook(event));
+    }
+  };
+  window.addEventListener("keydown", mark, { capture: true, signal });
 }
 
 /** Keeps a part of the page on the screen while it is being drawn, until the reader does something else. */
