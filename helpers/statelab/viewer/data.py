@@ -23,6 +23,7 @@ from statelab.viewer.value_trees import ValueTable
 _DRAWN_RUNS = 200
 _SMALL_STEPS, _SMALL_FIELDS = 16, 12  # The runs of the lessons are within these.
 _UNNAMED = "LangGraph"  # The name that a graph gets when `compile` is given none.
+_COUNTED = ("calls", "questions", "subgraphs")
 _TITLES = ("Original", "Fork")
 
 
@@ -86,6 +87,8 @@ class _Builder:
         data |= self._pictures_of(run, is_top=parent is None) if is_drawn else {"windows": []}
         data["fields"] = [{"name": name, "rule": field.label} for name, field in run.fields.items()]
         data["steps"] = [step_data(run, step, self._values, add_subgraph) for step in run.steps]
+        tasks = [task for step in data["steps"] for task in step["tasks"]]
+        data["totals"] = {key: sum(len(task.get(key, ())) for task in tasks) for key in _COUNTED}
         data["ending"] = _ending(run)
         data["notes"] = [each.sentence for each in caveats(run)]
         if not is_drawn:

@@ -58,11 +58,14 @@ export class PictureView {
   }
 
   /** Shrink the picture if it is taller than its pane. Then scroll this pane alone, to the marked row and column. */
-  fit() {
-    if (!this.picture || !this.element.clientHeight) return;
+  fit(hasResized = false) {
+    if (!this.picture) return;
     const { width, height } = this.picture;
-    this.frame.style.setProperty("--width", `${width}px`);
-    this.frame.style.setProperty("--width", `${width * Math.min(this.element.clientHeight / height, 1)}px`);
+    // A pane is only as tall as its picture, so the picture must grow back before the room for it can be measured.
+    if (hasResized) this.frame.style.setProperty("--width", `${width}px`);
+    if (!this.element.clientHeight) return;
+    const { clientHeight, scrollHeight } = this.element;
+    if (scrollHeight > clientHeight) this.frame.style.setProperty("--width", `${(width * clientHeight) / height}px`);
     const view = this.element.getBoundingClientRect();
     const row = this.marks.querySelector(".sl-named")?.getBoundingClientRect();
     const column = this.marks.querySelector(".sl-column")?.getBoundingClientRect();

@@ -12,16 +12,14 @@ import { creditsFor, tree } from "./trees.js";
  * @returns {Tab[]}
  */
 export function tabsFor({ data, place, isSmall }) {
-  const tasks = data.runs[place.run].steps.flatMap((step) => step.tasks);
-  /** @param {"calls" | "questions" | "subgraphs"} key */
-  const total = (key) => tasks.reduce((sum, task) => sum + (task[key]?.length ?? 0), 0);
+  const { calls, questions, subgraphs } = data.runs[place.run].totals;
   const findings = data.findings?.length ?? 0;
   const tabs = [
     { id: "step", title: "Step", panel: stepPanel },
     (!isSmall || place.tab === "history") && { id: "history", title: "History", panel: historyPanel },
-    total("calls") > 0 && { id: "calls", title: `Model calls (${total("calls")})`, panel: callsPanel },
-    total("questions") > 0 && { id: "pauses", title: `Pauses (${total("questions")})`, panel: pausesPanel },
-    total("subgraphs") > 0 && { id: "subgraphs", title: `Subgraphs (${total("subgraphs")})`, panel: subgraphsPanel },
+    calls > 0 && { id: "calls", title: `Model calls (${calls})`, panel: callsPanel },
+    questions > 0 && { id: "pauses", title: `Pauses (${questions})`, panel: pausesPanel },
+    subgraphs > 0 && { id: "subgraphs", title: `Subgraphs (${subgraphs})`, panel: subgraphsPanel },
     data.findings !== null &&
       (!isSmall || findings > 0 || place.tab === "findings") && {
         id: "findings",

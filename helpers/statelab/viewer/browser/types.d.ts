@@ -87,6 +87,7 @@ interface Run {
   graph?: number;
   ending: { tone: string; text: string };
   notes: string[];
+  totals: { calls: number; questions: number; subgraphs: number };
 }
 
 interface Finding {

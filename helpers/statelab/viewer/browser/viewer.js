@@ -70,7 +70,7 @@ export class Viewer {
     root.replaceChildren(bar, this.ending, body, ...(hint ? [make("div", "sl-hint", hint)] : []));
     root.addEventListener("keydown", (event) => this.#pressed(event));
     // A widget is drawn before it is put on the page, when it has no size yet.
-    new ResizeObserver(() => requestAnimationFrame(() => this.#fitPictures())).observe(root);
+    new ResizeObserver(() => requestAnimationFrame(() => this.#fitPictures(true))).observe(root);
   }
 
   /**
@@ -171,9 +171,9 @@ export class Viewer {
     this.timeline.show(part && data.pictures[part.picture], [step, field]);
   }
 
-  #fitPictures() {
-    this.overview.fit();
-    this.timeline.fit();
+  #fitPictures(hasResized = false) {
+    this.overview.fit(hasResized);
+    this.timeline.fit(hasResized);
   }
 
   /** @param {Context} context */
@@ -196,6 +196,7 @@ export class Viewer {
     const larger = button(isLarger ? "Show the pictures" : "More room", () => {
       this.root.classList.toggle("sl-reading");
       this.go({});
+      this.#fitPictures(true);
     });
     larger.classList.add("sl-larger");
     larger.dataset.keep = "larger";
