@@ -98,7 +98,9 @@ function isBesideSelection(output) {
 function nameControls(output, signal) {
   const name = () => {
     for (const control of output.querySelectorAll("button.sl-named, .sl-named :is(input, select, textarea)")) {
-      const words = control.getAttribute("title");
+      // A control that has a label gets its tooltip there.
+      const label = control.closest(".sl-named")?.querySelector("label");
+      const words = control.getAttribute("title") || label?.getAttribute("title");
       if (words) control.setAttribute("aria-label", words);
     }
   };
