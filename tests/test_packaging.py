@@ -52,7 +52,7 @@ def test_the_wheel_holds_the_whole_package_and_no_progress(unpacked):
 def test_the_wheel_puts_its_settings_where_jupyter_reads_them(unpacked):
     data = next(unpacked.glob("*.data/data"))
     server = json.loads((data / "etc/jupyter/jupyter_server_config.d/statelab.json").read_text())
-    assert server["ServerApp"]["jpserver_extensions"]["statelab.course.server.saving"] is True
+    assert server["ServerApp"]["jpserver_extensions"]["statelab.course.server.save_hook"] is True
     assert (data / "share/jupyter/lab/settings/overrides.d/statelab.json").is_file()
 
 

@@ -10,7 +10,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from tests.browser.jupyter import Notebook, eventually, words_in
 
-from statelab.course.server.saving import WIDGET_VIEW
+from statelab.course.server.save_hook import WIDGET_VIEW
 
 
 def colours_of(picture):

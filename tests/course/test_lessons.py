@@ -13,7 +13,7 @@ from tests.course.walking import EXERCISE, NOTEBOOKS, cells, kernel, prose_of, r
 
 from statelab.course.catalogue import all_lessons
 from statelab.course.grading.predicting import EDITED, Question
-from statelab.course.server.saving import WIDGET_VIEW
+from statelab.course.server.save_hook import WIDGET_VIEW
 
 LESSONS = all_lessons()
 each_lesson = pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.notebook)

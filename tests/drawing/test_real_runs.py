@@ -39,10 +39,10 @@ def test_a_folded_run_keeps_a_wipe_a_rare_change_and_a_doubling():
 
 
 def test_every_write_to_a_field_that_was_asked_for_is_kept_or_counted():
-    picture = sl.timeline(long_run(), fields=["n", "status", "metric_3"])
-    assert {63, *range(3, 101, 16)} <= set(steps_in(picture))
-    assert f"n is also written in {101 - len(steps_in(picture))} hidden steps" in str(picture)
-    assert "status is also" not in str(picture)
+    assert {63, *range(3, 101, 16)} <= set(steps_in(sl.timeline(long_run(), fields=["status", "metric_3"])))
+    assert set(steps_in(sl.timeline(long_run(), fields=["n"]))) == set(range(101))
+    endless = sl.timeline(sl.trace(counting(400), {"n": 0}), fields=["n"])
+    assert f"n is also written in {401 - len(steps_in(endless))} hidden steps" in str(endless)
 
 
 def test_a_research_graph_with_nested_subgraph_runs_stays_low():

@@ -14,7 +14,8 @@ MAX_FIELDS = 12
 _FEW_FIELDS = 5  # So few are all shown, even where the steps in view do not change them.
 _FOLDED_STEPS = 8  # What is left of a run that is too long, besides the steps that were asked for.
 _FOCUSES = 2  # Each adds three steps, and together they must stay within MAX_STEPS.
-_MOST_WRITES = 40  # Steps that are shown because they write to a field that was asked for.
+# Steps that are shown because they write to a field that was asked for. An endless loop must still be drawn quickly.
+_MOST_WRITES = 250
 
 
 def chosen_steps(total: int, wanted: Iterable[int]) -> list[int]:

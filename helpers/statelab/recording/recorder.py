@@ -299,7 +299,7 @@ class Recorder:
             if self.storage:
                 signals.append(self.signals(tap.task))
         # An id is slow to make. Until the run has met a checkpointer, there is no checkpoint for it to sort after.
-        ended = str(versions.uuid6()) if self.storage and self.storage._contents else ""
+        ended = str(versions.uuid6()) if self.storage and self.storage.has_checkpointers else ""
         return new_schedule(tuple(paths), tuple(signals), ended)
 
 

@@ -16,7 +16,7 @@ from statelab.model.declarations import Blueprint
 from statelab.model.records import Step, Task, Trace
 from statelab.model.values import ABSENT
 from statelab.phrasing import show_node
-from statelab.viewer.steps import Json, step_data
+from statelab.viewer.step_data import Json, step_data
 from statelab.viewer.value_trees import ValueTable
 
 # A fan-out can run a subgraph thousands of times. Past this many runs, a subgraph has its steps and no pictures.

@@ -13,7 +13,7 @@ import statelab as sl
 from statelab.course.catalogue import all_lessons
 from statelab.course.grading.predicting import EDITED, Question
 from statelab.course.progress import progress_file
-from statelab.course.server.saving import WIDGET_VIEW
+from statelab.course.server.save_hook import WIDGET_VIEW
 from statelab.course.shipped import core_ids
 
 

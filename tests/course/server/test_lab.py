@@ -16,7 +16,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from statelab.course.folder import lay_out
 from statelab.course.server.lab import FIRST_LESSON
-from statelab.course.server.saving import WIDGET_VIEW
+from statelab.course.server.save_hook import WIDGET_VIEW
 
 CONFIG = Path(__file__).parents[3] / "helpers/jupyter-config"
 LAUNCH = """

@@ -1,6 +1,6 @@
 """Which parts of a notebook a save drops. test_lab.py saves one through a real server."""
 
-from statelab.course.server.saving import WIDGET_VIEW, strip_widget_views
+from statelab.course.server.save_hook import WIDGET_VIEW, strip_widget_views
 
 
 def notebook(*outputs):

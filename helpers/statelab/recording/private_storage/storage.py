@@ -49,6 +49,11 @@ class PrivateStorage:
         if self.saver and thread is None:
             self.saver.contents.hidden_threads.add(_UNNAMED_THREAD)
 
+    @property
+    def has_checkpointers(self) -> bool:
+        """Whether the run has met any checkpointer so far."""
+        return bool(self._contents)
+
     def load(self) -> None:
         """Note where the traced graph's thread stands. The rest of it is read when a run needs it."""
         try:
