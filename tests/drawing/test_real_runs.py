@@ -9,7 +9,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Send
 from tests.drawing.large_runs import agent_run, long_run, words
-from tests.graphs import Trip, chain, day_out
+from tests.graphs import Trip, chain, counting, day_out
 
 import statelab as sl
 from statelab.drawing.node_names import is_middleware
@@ -41,8 +41,8 @@ def test_a_folded_run_keeps_a_wipe_a_rare_change_and_a_doubling():
 def test_every_write_to_a_field_that_was_asked_for_is_kept_or_counted():
     assert {63, *range(3, 101, 16)} <= set(steps_in(sl.timeline(long_run(), fields=["status", "metric_3"])))
     assert set(steps_in(sl.timeline(long_run(), fields=["n"]))) == set(range(101))
-    endless = sl.timeline(sl.trace(counting(400), {"n": 0}), fields=["n"])
-    assert f"n is also written in {401 - len(steps_in(endless))} hidden steps" in str(endless)
+    endless = sl.timeline(sl.trace(counting(400), {}), fields=["spent"])
+    assert f"spent is also written in {401 - len(steps_in(endless))} hidden steps" in str(endless)
 
 
 def test_a_research_graph_with_nested_subgraph_runs_stays_low():

@@ -46,4 +46,8 @@ class ViewerWidget(anywidget.AnyWidget):
         if view and "step" in place:
             self.step = place["step"]
         # Without the number, going to the same place a second time would change nothing, and so would not be sent.
-        self.layout.shown = {"data": view_json(view) if view else "", "place": place, "number": self.shown["number"] + 1}
+        self.layout.shown = {
+            "data": view_json(view) if view else "",
+            "place": place,
+            "number": self.shown["number"] + 1,
+        }
