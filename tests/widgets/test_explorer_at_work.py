@@ -196,3 +196,9 @@ def test_a_kernel_interrupt_leaves_the_explorer_usable():
     assert "KeyboardInterrupt" in screen.text("sl-notice")
     screen.set("spent", "2")
     assert (screen.live.run.output["spent"], screen.text("sl-notice")) == (2, "")
+
+
+def test_the_forks_form_starts_with_the_fields_that_the_timeline_shows():
+    screen = explore(day_out(), rows=["last"])
+    screen.press("Fork here")
+    assert screen.names()[-4:] == ["last", "budget", "spent", "log"]

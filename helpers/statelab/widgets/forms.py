@@ -120,9 +120,16 @@ class InputForm:
 
 
 def state_form(
-    run: Trace, step: Step, edited_before: Mapping[str, Any], changed: Callable[[dict[str, Any]], None]
+    run: Trace,
+    step: Step,
+    edited_before: Mapping[str, Any],
+    first: Sequence[str],
+    changed: Callable[[dict[str, Any]], None],
 ) -> w.Widget:
-    """Editors for the state after a step. `changed` gets the fields that differ from the run's, the latest last."""
+    """Editors for the state after a step, with the fields named in `first` at the top.
+
+    `changed` gets the fields that differ from the run's, the latest last.
+    """
     edits, values = dict(edited_before), {**step.state, **edited_before}
 
     def edited(name: str, value: Any) -> None:
@@ -132,8 +139,8 @@ def state_form(
         changed(dict(edits))
 
     editors = [
-        _field_editor(name, values.get(name, ABSENT), field, partial(edited, name), name not in step.state)
-        for name, field in run.fields.items()
+        _field_editor(name, values.get(name, ABSENT), run.fields[name], partial(edited, name), name not in step.state)
+        for name in dict.fromkeys([*first, *run.fields])
     ]
     return w.VBox([w.HBox([each], _dom_classes=["sl-row"]) for each in editors], _dom_classes=["sl-form", "sl-fork"])
 

@@ -92,7 +92,8 @@ class Workbench:
         self._form_kind = kind
         if state.form == "fork" and point:
             title = f"State after step {point.step.index}"
-            form = state_form(point.stage.run, point.step, point.values, partial(self._act, state.edit_fork))
+            rows = state.options.drawing.get("fields", ())
+            form = state_form(point.stage.run, point.step, point.values, rows, partial(self._act, state.edit_fork))
         elif isinstance(source, Trace):
             title, form = "", w.VBox()
         else:
