@@ -1,5 +1,6 @@
 """The faulty and mended graphs in tests/cases, for tests to run over."""
 
+from copy import deepcopy
 from importlib import import_module
 from pathlib import Path
 
@@ -11,4 +12,5 @@ CASES = {
 def variant(name, mended):
     """A case's graph builder and its inputs."""
     case = CASES[name]
-    return (case.fixed, getattr(case, "FIXED_INPUTS", case.INPUTS)) if mended else (case.build, case.INPUTS)
+    build, inputs = (case.fixed, getattr(case, "FIXED_INPUTS", case.INPUTS)) if mended else (case.build, case.INPUTS)
+    return build, deepcopy(inputs)  # Some of these graphs mutate their input.

@@ -271,7 +271,7 @@ def _is_compared_by_attributes(kind: Any) -> bool:
     if issubclass(kind, BaseMessage | Document):
         return True
     has_slots = any(vars(base).get("__slots__") for base in kind.__mro__)
-    return dataclasses.is_dataclass(kind) and not has_slots and not issubclass(kind, list | dict | set)
+    return not has_slots and not issubclass(kind, list | dict | set) and dataclasses.is_dataclass(kind)
 
 
 def _equal(a: Any, b: Any) -> bool:

@@ -21,7 +21,7 @@ def _constructor_of(record: Callable[_Fields, _Record]) -> Callable[_Fields, _Re
         twin.__class__ = kind
 
     fields = [
-        (each.name, Any, dataclasses.field(default=each.default, default_factory=each.default_factory))  # type: ignore[call-overload]
+        (each.name, Any, dataclasses.field(default=each.default, default_factory=each.default_factory))
         for each in dataclasses.fields(kind)
     ]
     namespace = {"__post_init__": become_the_record}

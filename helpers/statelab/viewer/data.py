@@ -78,7 +78,8 @@ class _Builder:
 
     def _add_run(self, run: Trace, title: str, parent: tuple[int, int] | None) -> int:
         number = len(self._runs)
-        self._runs.append(data := {"title": title, "parent": parent})
+        data: Json = {"title": title, "parent": parent}
+        self._runs.append(data)
 
         def add_subgraph(child: Trace, step: Step, task: Task) -> int:
             return self._add_run(child, _title(task, child), (number, step.index))

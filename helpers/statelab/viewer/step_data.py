@@ -47,7 +47,9 @@ def step_data(run: Trace, step: Step, values: ValueTable, add_subgraph: AddSubgr
 
 def _remark(step: Step) -> str:
     if step.error:
-        return f"✕ {_error(step.error).removesuffix('.')}. The merges of this step were not saved."
+        is_shown_below = any(task.error is step.error for task in step.tasks)
+        cause = "This step failed" if is_shown_below else _error(step.error).removesuffix(".")
+        return f"✕ {cause}. Its merges were not saved."
     if step.status == "done" and step.waiting:
         return f"‖ Paused before {', '.join(map(show_node, step.waiting))}."
     return _UNFINISHED.get(step.status, "")

@@ -160,7 +160,8 @@ class Writer:
         found = self._namespace.get(outermost)
         for name in inner:
             found = getattr(found, name, None)
-        return str(value.__qualname__) if inner and found is value else None
+        is_found = bool(inner) and found is value
+        return ".".join([outermost, *inner]) if is_found else None
 
     def _users_name(self, value: Any) -> str | None:
         held = {

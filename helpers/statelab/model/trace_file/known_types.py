@@ -102,7 +102,7 @@ CONTENTS: dict[type, type] = {
 # A blank of each of LangGraph's own values. It supplies an attribute that the version which wrote the file lacked.
 BLANKS: tuple[Any, ...] = (Send("", None), Command(), Interrupt(None))
 if dataclasses.is_dataclass(Overwrite):
-    BLANKS += (Overwrite(None),)  # type: ignore[operator]
+    BLANKS += (Overwrite(None),)  # type: ignore[operator, call-arg]
 
 _MESSAGES = (
     messages.BaseMessage,

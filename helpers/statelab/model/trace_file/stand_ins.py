@@ -40,7 +40,8 @@ class _MappingStandIn(Mapping[Any, Any]):
         return vars(self)[_ITEMS][key]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(vars(self)[_ITEMS])
+        items: Iterator[Any] = iter(vars(self)[_ITEMS])
+        return items
 
     def __len__(self) -> int:
         return len(vars(self)[_ITEMS])

@@ -27,7 +27,7 @@ DEEPEST_VALUE = 100
 _LARGEST_EXACT = 2**53
 # How many earlier look-alikes an object is compared with, before it counts as a new variant.
 _COMPARED = 8
-_COLLECTIONS = {list: "list", tuple: "tuple", set: "set", frozenset: "frozenset"}
+_COLLECTIONS: dict[type, str] = {list: "list", tuple: "tuple", set: "set", frozenset: "frozenset"}
 
 
 class _ToolCall(dict[str, Any]):
@@ -180,7 +180,8 @@ class Writer:
         outer = self._subject
         subject = record.name if isinstance(record, Field) else getattr(record, "field", None)
         self._subject = subject if isinstance(subject, str) else outer
-        fields, parts = saved_fields(type(record)), []
+        kind: Any = type(record)
+        fields, parts = saved_fields(kind), []
         for field in fields:
             # A file does not hold the reducers, so what diagnosis would ask of them is asked while they are at hand.
             value = trials_of(record) if field.name == "trials" else held(record, field.name)
