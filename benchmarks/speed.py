@@ -8,13 +8,15 @@ import in_jupyterlab
 import pictures
 import threads
 import tracing
+import viewer
 from timing import Measured, report
 
 
 def main():
     measured = tracing.measure() + agent.measure() + growth.measure() + threads.measure() + pictures.measure()
     in_browser, checks = in_jupyterlab.measure()
-    return report(measured + [Measured(*timing) for timing in in_browser], checks)
+    on_page, page_checks = viewer.measure()
+    return report(measured + on_page + [Measured(*timing) for timing in in_browser], [*page_checks, *checks])
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Send
 from timing import Measured, least_seconds, report
 
-from statelab.recording.threads.from_thread import from_thread
+import statelab as sl
 
 CONFIG: Any = {"configurable": {"thread_id": "one"}, "recursion_limit": 1000}
 TARGET = 2.0
@@ -46,7 +46,7 @@ def fan_out(sends: int) -> Any:
 
 def compare(what: str, graph: Any) -> Measured:
     ours, baseline = least_seconds(
-        lambda: from_thread(graph, CONFIG), lambda: list(graph.get_state_history(CONFIG)), repeats=3
+        lambda: sl.from_thread(graph, CONFIG), lambda: list(graph.get_state_history(CONFIG)), repeats=3
     )
     return Measured(what, ours, baseline, TARGET)
 

@@ -9,7 +9,6 @@ from langgraph.errors import GraphRecursionError
 from tests.graphs import Trip, asking, buying, chain, counting
 
 import statelab as sl
-from statelab.recording.threads.from_thread import from_thread
 
 THREAD = {"configurable": {"thread_id": "one"}}
 
@@ -21,11 +20,11 @@ def shopped(**options):
 
 
 def test_a_timeline_says_what_was_not_observed():
-    assert "Not observed: what nodes read, what nodes returned" in str(sl.timeline(from_thread(shopped(), THREAD)))
+    assert "Not observed: what nodes read, what nodes returned" in str(sl.timeline(sl.from_thread(shopped(), THREAD)))
 
 
 def test_boundaries_do_not_claim_what_a_node_read_or_that_nothing_was_dropped():
-    picture = sl.draw_boundaries(from_thread(shopped(), THREAD))
+    picture = sl.draw_boundaries(sl.from_thread(shopped(), THREAD))
     budget = next(line for line in str(picture).splitlines() if line.startswith("budget"))
     assert budget.count("○ could read") == 2
     assert "Not observed: what nodes read, dropped keys." in str(picture)
@@ -35,14 +34,14 @@ def test_boundaries_do_not_claim_what_a_node_read_or_that_nothing_was_dropped():
 def test_update_state_is_a_step_with_its_merge():
     graph = shopped()
     graph.update_state(THREAD, {"spent": 7}, as_node="lunch")
-    run = from_thread(graph, THREAD)
+    run = sl.from_thread(graph, THREAD)
     line = next(line for line in str(sl.timeline(run)).splitlines() if "update_state" in line)
     assert line.split()[-5:] == ["spent", "53", "⊕", "7", "60"]
     assert "● wrote 7" in str(sl.draw_boundaries(run))
 
 
 def test_steps_that_were_not_saved_are_not_called_changes_in_place():
-    run = from_thread(shopped(durability="exit"), THREAD)
+    run = sl.from_thread(shopped(durability="exit"), THREAD)
     table = str(sl.timeline(run))
     assert "steps not saved" in table
     assert "writes not observed" in table
@@ -54,7 +53,7 @@ def test_a_run_that_hit_its_limit_is_not_called_paused():
     graph = counting(50).builder.compile(InMemorySaver())
     with pytest.raises(GraphRecursionError):
         graph.invoke({}, {**THREAD, "recursion_limit": 3})
-    run = from_thread(graph, THREAD)
+    run = sl.from_thread(graph, THREAD)
     assert "Stopped before tick. The checkpoints do not say why." in str(sl.timeline(run))
     assert "paused" not in f"{sl.timeline(run)}{sl.draw_boundaries(run)}".lower()
 
@@ -62,7 +61,7 @@ def test_a_run_that_hit_its_limit_is_not_called_paused():
 def test_a_waiting_question_is_shown():
     graph = asking(InMemorySaver())
     graph.invoke({}, THREAD)
-    assert "Paused: ask asks 'Buy more?'" in str(sl.timeline(from_thread(graph, THREAD)))
+    assert "Paused: ask asks 'Buy more?'" in str(sl.timeline(sl.from_thread(graph, THREAD)))
 
 
 def test_an_untracked_field_is_not_called_empty():
@@ -72,7 +71,7 @@ def test_an_untracked_field_is_not_called_empty():
 
     graph = chain(Session, InMemorySaver(), log_in={"token": "abc", "user": "Ada"})
     graph.invoke({}, THREAD)
-    run = from_thread(graph, THREAD)
+    run = sl.from_thread(graph, THREAD)
     assert str(sl.timeline(run)).splitlines()[2].split()[-3:] == ["token", "not", "saved"]
     assert str(sl.draw_boundaries(run)).splitlines()[2].endswith("not observed")
 
@@ -81,4 +80,4 @@ def test_other_branches_are_mentioned():
     graph = shopped()
     before_lunch = next(each for each in graph.get_state_history(THREAD) if each.next == ("lunch",))
     graph.invoke(None, graph.update_state(before_lunch.config, {"spent": 1}))
-    assert "This thread has 1 other branch." in str(sl.timeline(from_thread(graph, THREAD)))
+    assert "This thread has 1 other branch." in str(sl.timeline(sl.from_thread(graph, THREAD)))

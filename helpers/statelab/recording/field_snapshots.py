@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from langchain_core.documents import Document
@@ -89,7 +90,8 @@ class FieldSnapshot:
             return value, 0
         if self.frozen is ABSENT and type(value) is list:
             # A field's first list is met as input, as a write and as the result, and one copy serves for all.
-            self._parts = self._parts or _ListParts(self._copies)
+            if not isinstance(self._parts, _ListParts):
+                self._parts = _ListParts(self._copies)
             return self._parts.borrow(value.copy())
         if self._parts is not None and type(value) is type(self.frozen):
             return self._parts.borrow(value.copy())
@@ -156,9 +158,9 @@ class _ListParts:
             is_same_items = len(added) == len(last_added) and all(map(operator.is_, added, last_added))
             if is_same_items and alike(added, longer[len(self._frozen) :]):
                 return longer
-        longer = self._frozen + self._copy(added)
-        self._last_extension = added, longer
-        return longer
+        extended: list[Any] = self._frozen + self._copy(added)
+        self._last_extension = added, extended
+        return extended
 
     def _reusing(self, items: list[Any], check: bool) -> list[Any]:
         """A snapshot of items in any order. With `check`, an item that has been edited is copied again."""
@@ -262,7 +264,8 @@ def _trusts_equality(items: list[Any]) -> bool:
 
 def _contents_of(items: list[Any]) -> list[Any]:
     """What to compare for each item: the item itself, or its attribute dict."""
-    return [getattr(item, "__dict__", item) if _is_compared_by_attributes(type(item)) else item for item in items]
+    by_attributes: Callable[[type], bool] = _is_compared_by_attributes
+    return [getattr(item, "__dict__", item) if by_attributes(type(item)) else item for item in items]
 
 
 @functools.lru_cache(maxsize=256)

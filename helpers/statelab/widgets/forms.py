@@ -47,7 +47,7 @@ class InputForm:
         for turn, given in enumerate(plan.inputs):
             rows += self._turn(turn, given)
         if section := self._context(plan.context):
-            rows += [_heading("Context"), *section]
+            rows += [_heading("Context"), *section] if rows else section
         self.widget = w.VBox(rows, _dom_classes=["sl-form", "sl-inputs"])
 
     def _turn(self, turn: int, given: Any) -> list[w.Widget]:

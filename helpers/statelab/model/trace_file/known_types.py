@@ -101,8 +101,8 @@ CONTENTS: dict[type, type] = {
 
 # A blank of each of LangGraph's own values. It supplies an attribute that the version which wrote the file lacked.
 BLANKS: tuple[Any, ...] = (Send("", None), Command(), Interrupt(None))
-if dataclasses.is_dataclass(Overwrite):
-    BLANKS += (Overwrite(None),)  # type: ignore[operator, call-arg]
+if hasattr(Overwrite, "__dataclass_fields__"):  # The stand-in for a LangGraph that lacks it is no dataclass.
+    BLANKS += (Overwrite(None),)
 
 _MESSAGES = (
     messages.BaseMessage,

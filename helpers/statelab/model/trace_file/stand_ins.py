@@ -11,7 +11,7 @@ import types
 from collections import OrderedDict, deque
 from collections.abc import Iterator, Mapping
 from enum import Enum
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import BaseMessage
 from pydantic import BaseModel, ValidationError
@@ -215,14 +215,14 @@ def _key_or_index(part: Any) -> str | int:
 
 
 def _new_error(kind: Any, attributes: dict[str, Any], args: tuple[Any, ...]) -> BaseException:
-    error: BaseException
+    error: Any
     if issubclass(kind, ValidationError):
         problems: list[Any] = [
             {"type": PydanticCustomError(name, message), "loc": tuple(map(_key_or_index, place)), "input": given}
             for name, place, message, given in attributes["problems"]
         ]
-        error = kind.from_exception_data(attributes["title"], problems)
-        return error
+        invalid: ValidationError = kind.from_exception_data(attributes["title"], problems)
+        return invalid
     if issubclass(kind, BaseExceptionGroup):
         error = kind.__new__(kind, *args)
     else:
@@ -236,4 +236,4 @@ def _new_error(kind: Any, attributes: dict[str, Any], args: tuple[Any, ...]) -> 
             vars(error)[name] = value
     if isinstance(notes := attributes.get("__notes__"), list):
         error.__notes__ = [note for note in notes if isinstance(note, str)]
-    return error
+    return cast(BaseException, error)
