@@ -80,7 +80,7 @@ function* hitsFor({ data, values }, wanted) {
         if (matches(task.node)) nodeHits.push(hit("node", task.node));
         if (task.error && matches(task.error)) yield hit("error", task.error);
         yield* inValue("dropped", task.dropped);
-        yield* inValue("payload", task.payload);
+        yield* inValue("was sent", task.payload);
         for (const { question } of task.questions ?? []) yield* inValue("question", question);
         for (const { answer } of task.questions ?? []) yield* inValue("answer", answer);
         for (const { after } of task.mutations ?? []) yield* inValue("in place", after);
