@@ -1,4 +1,5 @@
 import pytest
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState
 from tests.agents import STOCK_AGENTS
@@ -62,7 +63,7 @@ def test_a_small_run_is_one_window_with_the_words_of_its_timeline():
 
 def test_a_conversation_is_squeezed_into_one_window_of_changes_and_counts():
     replies = {f"say_{n}": {"messages": [("ai", f"Reply {n} is rather a long one.")]} for n in range(6)}
-    (only,) = windows(sl.trace(chain(MessagesState, **replies), {"messages": ["Hello"]}))
+    (only,) = windows(sl.trace(chain(MessagesState, **replies), {"messages": [HumanMessage("Hello")]}))
     assert "= 7 messages" in words(only.picture)
     assert sum("Hello" in line for line in words(only.picture)) == 1
 
