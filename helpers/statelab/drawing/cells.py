@@ -1,10 +1,11 @@
 """What a timeline says about one field in one step."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import BaseMessage, RemoveMessage
 
 from statelab.drawing.items import LISTED, MOST_COMPARED, TOTAL, Item, MessageIds, is_messages, items_of
 from statelab.model.copying import same
@@ -161,7 +162,8 @@ def brief(value: Any, width: int = _NOTE_WIDTH) -> str:
     """A value in a few words. Messages are counted."""
     if not is_messages(value):
         return show(value, width)
-    removals = sum(getattr(each, "type", "") == "remove" for each in value[:MOST_COMPARED])
+    types = Counter(map(type, value[:MOST_COMPARED]))
+    removals = sum(number for kind, number in types.items() if issubclass(kind, RemoveMessage))
     kinds = ((removals, "removal"), (len(value) - removals, "message"))
     return ", ".join(count(number, noun) for number, noun in kinds if number)
 

@@ -33,6 +33,8 @@ def size_of(value: Any) -> Size:
     """
     if value is ABSENT or value is None:
         return Size(0)
+    if type(value) is list:  # The usual case, and much quicker to tell than those below.
+        return Size(len(value), "item")
     if isinstance(value, Placeholder):
         return Size(1, "left out")
     if isinstance(value, bool):
@@ -127,9 +129,9 @@ class Changes:
 
 
 def _worth(step: Step, name: str, changes: int) -> float:
-    before, after = (size_of(state.get(name, ABSENT)) for state in (step.before, step.state))
+    before, after = size_of(step.before.get(name, ABSENT)), size_of(step.state.get(name, ABSENT))
     worth = 1 / changes
-    if step.is_input or (step.nodes and all(map(is_middleware, step.nodes)) and not after.unit):
+    if step.is_input or (not after.unit and step.nodes and all(map(is_middleware, step.nodes))):
         worth *= _BOOKKEEPING  # An input's values are known to whoever gave them.
     if name in troubled_fields(step):
         worth += _TROUBLE

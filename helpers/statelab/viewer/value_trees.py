@@ -91,8 +91,13 @@ class ValueTable:
 
     def _numbers(self, items: Iterable[Any]) -> list[int]:
         items = list(items)
-        known = map(self._by_identity.get, map(id, items))
-        return [self._number(item) if number is None else number for item, number in zip(items, known, strict=True)]
+        numbers: list[Any] = list(map(self._by_identity.get, map(id, items)))
+        place = 0
+        # In a growing list nearly every item is known, so only the new ones are visited.
+        for _ in range(numbers.count(None)):
+            place = numbers.index(None, place)
+            numbers[place] = self._number(items[place])
+        return numbers
 
     def _message(self, message: BaseMessage) -> int:
         details = {name: item for name, item in vars(message).items() if name != "type" and not _is_blank(item)}
