@@ -42,7 +42,8 @@ def test_controls_picture_and_detail_share_the_screen_and_the_controls_never_mov
         assert all(map(is_on_screen, [*controls, *pictures, detail])), step
         assert not any(overlap(*pair) for pair in combinations([*controls, *pictures, detail], 2)), step
         assert detail[3] - detail[1] >= LEAST_HEIGHT and pictures[-1][3] - pictures[0][1] >= LEAST_HEIGHT, step
-        heading, (left, top, right, bottom) = drawn(reader, f"step {step}"), pictures[-1]
+        heading = drawn(reader, f"step {step}", picture=len(pictures) - 1)  # The overview's axis has "step 0" too.
+        left, top, right, bottom = pictures[-1]
         assert left < heading["x"] < right and top < heading["y"] < bottom, step
     page = "document.documentElement"
     assert reader.browser.evaluate(f"() => {page}.scrollHeight <= innerHeight && {page}.scrollWidth <= innerWidth")
