@@ -100,10 +100,11 @@ class Changes:
         """For each step, the fields that it changed and how much each change tells."""
         changed = [changed_fields(step) for step in self._run.steps]
         often = Counter(name for names in changed for name in names)
-        return [
-            {name: _worth(step, name, often[name]) for name in sorted(names)}
-            for step, names in zip(self._run.steps, changed, strict=True)
-        ]
+        worths = []
+        for step, names in zip(self._run.steps, changed, strict=True):
+            troubled = troubled_fields(step)
+            worths.append({name: _worth(step, name, often[name], name in troubled) for name in sorted(names)})
+        return worths
 
     def of_fields(self, indices: Iterable[int]) -> Counter[str]:
         """How much each field tells in these steps. One that they do not change is left out."""
@@ -128,12 +129,12 @@ class Changes:
         return worth
 
 
-def _worth(step: Step, name: str, changes: int) -> float:
+def _worth(step: Step, name: str, changes: int, is_troubled: bool) -> float:
     before, after = size_of(step.before.get(name, ABSENT)), size_of(step.state.get(name, ABSENT))
     worth = 1 / changes
     if step.is_input or (not after.unit and step.nodes and all(map(is_middleware, step.nodes))):
         worth *= _BOOKKEEPING  # An input's values are known to whoever gave them.
-    if name in troubled_fields(step):
+    if is_troubled:
         worth += _TROUBLE
     if is_jump(before, after):
         worth += _JUMP
